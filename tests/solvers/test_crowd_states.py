@@ -9,6 +9,7 @@ from sakuga.solvers.crowd.flow_field import Trail
 from sakuga.solvers.crowd.states.chart import Chart, State, StateClip, StateRule
 from sakuga.solvers.crowd.states.volume import Volume
 from sakuga.solvers.math.nearest import NONE, nearest_among
+from sakuga.solvers.math.neighbours import counts_in_cells
 
 STILL = State("Still", movement="STAND"), State("Up", movement="STAND")
 
@@ -36,6 +37,12 @@ def test_the_nearest_site_is_exact_when_near_and_almost_so_when_far(axes):
     assert (found < 1.5 * least + 1e-6).all()
     assert (nearest_among(points, sites, 2, 6)[least < 4] != NONE).all()
     assert (nearest_among(points, sites[:, :0], 2) == NONE).all()
+
+
+def test_points_are_counted_in_the_cell_of_each_place():
+    points, places = np.random.default_rng(0).uniform(-9, 9, (2, 2, 300))
+    same = (points[:, None] // 2.5 == places[..., None] // 2.5).all(0)
+    assert np.array_equal(counts_in_cells(points, places, 2.5), same.sum(1))
 
 
 def test_a_rule_takes_its_share_of_the_agents_within_its_delay():

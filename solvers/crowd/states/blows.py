@@ -61,9 +61,15 @@ class Blows:
         One that is twice as strong as its enemies beats about four of them.
         """
         combat = self._combat
-        might = np.bincount(combat.side, combat.stands * self._strength**2)
+        might = np.bincount(
+            [each.chart.side for each in combat.machines],
+            [
+                np.count_nonzero(combat.stands[each.agents.own]) * each.chart.strength**2
+                for each in combat.machines
+            ],
+        )
         own = np.maximum(might[combat.side[who]], TINY)
-        return np.clip((might[1:].sum() - own) / (_HOPELESS * own), 1, _MOST_DESPAIR)
+        return np.clip((might.sum() - own) / (_HOPELESS * own), 1, _MOST_DESPAIR)
 
     def _strike(self, who: Ints) -> None:
         combat = self._combat

@@ -55,7 +55,6 @@ class Charge:
         targets = gather(agents.population.position[:2], combat.target[bodies[seeking]])
         way[:, seeking] = direction(targets - gather(places, seeking))
         speed[seeking] = agents.cruise[who[seeking]]
-        speed *= self._pace(who, places, way)
         paired = np.flatnonzero(is_paired)
         way[:, paired], speed[paired] = self._to_the_opponent(who[paired])
         if route := self._route_to(enemies, places, offset):
@@ -66,7 +65,7 @@ class Charge:
                 dot(around, direction(offset)) < 0.9,
             )
             way = np.where(is_blocked & around.any(0), around, way)
-        return way, speed
+        return way, speed * np.maximum(self._pace(who, places, way), is_paired)
 
     def _pace(self, who: Ints, places: Floats, way: Floats) -> Floats:
         """The share of their speed that agents keep, for the allies that are held up ahead.
@@ -77,7 +76,7 @@ class Charge:
         population, side = agents.population, _PATCH * combat.usual_reach
         speed = magnitude(population.velocity)
         is_held = (speed < 0.6 * agents.cruise.max()) | (combat.distance < 2 * side)
-        held = population.position[:2].compress(is_held & combat.is_ally(self._side), 1)
+        held = population.position[:2].compress(is_held & combat.attacks_for(self._side), 1)
         # The grid is shifted on each look, and the counts are averaged, so no cell shows.
         shift = side * self._machine.random.random((2, 1), np.float32)
         counts = counts_in_cells(held + shift, places + way * (0.75 * side) + shift, side)

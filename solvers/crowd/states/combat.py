@@ -87,8 +87,9 @@ class Combat:
         """The places of those that still stand."""
         return self._position.compress(self.stands & (self.side != side), 1)
 
-    def is_ally(self, side: int) -> Bools:
-        return self.stands & (self.side == side)
+    def attacks_for(self, side: int) -> Bools:
+        """Whether it is of that side and on the attack, and so will make room in time."""
+        return (self.comes | self.is_paired) & (self.side == side)
 
     @property
     def is_bound(self) -> Bools:
