@@ -2,6 +2,7 @@
 
 It is Gaussian elimination in the order of multiple minimum degree (Liu 1985). Each round eliminates
 many bodies that are not coupled to each other, as one batch, so even a heap takes few rounds.
+The core that is left, where bodies are packed tightly, is solved as a band.
 """
 
 from typing import Any
@@ -14,8 +15,10 @@ from ..math.topology import components
 DENSE_BODIES = 16
 """This many bodies are solved in one call. For more, LAPACK starts threads, which costs more than
 it saves."""
-MIN_ROUND = 3
-"""If fewer bodies than this can be eliminated together, the rest are solved as a dense matrix."""
+TILE = 8
+"""The bodies of the core that are eliminated together."""
+MIN_ROUND, MAX_NEIGHBOURS = 3, 8
+"""A round with fewer bodies, or with more neighbours to each, would be slower than the band."""
 _SIX = np.arange(6)
 
 
@@ -62,17 +65,17 @@ class SparseSystem:
             np.subtract.at(cells, neighbour_cells, (coupling.swapaxes(1, 2) @ reduced).ravel())
             eliminated.append((fronts, reduced))
         solution = np.zeros((len(diagonal) + 1, 6))
-        rows = self._rows(cells, self._core)
-        solution[self._core] = _solve_dense(rows.reshape(-1, rows.shape[2])).reshape(-1, 6)
+        rows = self._rows(cells, self._core).reshape(6 * len(self._core), -1)
+        solution[self._core] = _solve_banded(rows, self._stops).reshape(-1, 6)
         for fronts, reduced in reversed(eliminated):
             known = solution.take(fronts[:, 1:], 0).reshape(len(fronts), -1, 1)
             solution[fronts[:, 0]] = reduced[..., 0] - (reduced[..., 1:] @ known)[..., 0]
         return solution[:-1]
 
-    def _lay_out(self, rounds: list[Ints], core: Ints) -> None:
+    def _lay_out(self, rounds: list[Ints], core: Ints, stops: Ints) -> None:
         """Give each body its rows, for the result of `_elimination_order`."""
         count = len(self._free) + 1
-        self._core, self._size = core, 0
+        self._core, self._stops, self._size = core, 6 * stops.repeat(6), 0
         self._row_starts, self._widths = np.zeros((count, 6), int), np.zeros(count, int)
         self._columns = np.zeros((count, count), np.int32)
         """Where the block of each body starts in the rows of each, or 0 if they have none."""
@@ -83,6 +86,8 @@ class SparseSystem:
             self._columns[bodies[:, None], fronts] = np.arange(1, width, 6)
             self._size += width * len(starts)
         self._columns[:, -1] = 0
+        in_band = np.arange(len(core)) < stops[:, None]
+        self._columns[core[:, None], core] *= in_band & in_band.T
         self._row_starts[self._widths == 0] = self._size
         free = np.flatnonzero(self._free)
         self._diagonal_cells = self._row_starts[free] + self._columns[free, free, None] + _SIX
@@ -106,8 +111,8 @@ class SparseSystem:
         return cells[start : start + 6 * len(bodies) * width].reshape(-1, 6, width)
 
 
-def _elimination_order(free: Bools, first: Ints, second: Ints) -> tuple[list[Ints], Ints]:
-    """The rounds of elimination for the coupled pairs, and the core of bodies that is left.
+def _elimination_order(free: Bools, first: Ints, second: Ints) -> tuple[list[Ints], Ints, Ints]:
+    """The rounds of elimination for the coupled pairs, and `_banded` of the bodies that are left.
 
     A round has a row for each of its bodies: the body and then its neighbours, padded with -1.
     """
@@ -124,7 +129,7 @@ def _elimination_order(free: Bools, first: Ints, second: Ints) -> tuple[list[Int
             if body not in adjacent and len(neighbours[body]) <= most:
                 chosen.append(body)
                 adjacent |= neighbours[body]
-        if len(chosen) < MIN_ROUND:
+        if len(chosen) < MIN_ROUND or most > MAX_NEIGHBOURS:
             break
         fronts = []
         for body in chosen:
@@ -134,15 +139,44 @@ def _elimination_order(free: Bools, first: Ints, second: Ints) -> tuple[list[Int
                 neighbours[other] -= {body, other}
             fronts.append([body, *sorted(around), *[-1] * (most - len(around))])
         rounds.append(np.array(fronts))
-    return rounds, np.array(list(neighbours))
+    return rounds, *_banded(neighbours)
 
 
-def _solve_dense(rows: Floats) -> Floats:
-    """Solve a symmetric system (n, 1 + n), whose first column is the right-hand side, by tiles."""
-    if len(rows) <= 6 * DENSE_BODIES:
-        return np.linalg.solve(rows[:, 1:], rows[:, 0])
-    tile = 3 * DENSE_BODIES
-    rest = np.concatenate([rows[:, :1], rows[:, 1 + tile :]], 1)
-    reduced = np.linalg.solve(rows[:tile, 1 : 1 + tile], rest[:tile])
-    later = _solve_dense(rest[tile:] - rest[:tile, 1:].T @ reduced)
-    return np.concatenate([reduced[:, 0] - reduced[:, 1:] @ later, later])
+def _banded(neighbours: dict[int, set[int]]) -> tuple[Ints, Ints]:
+    """The bodies in an order that keeps coupled ones close (Cuthill and McKee 1969), and for each
+    the end of the band in its tile's rows."""
+    ranks: dict[int, int] = {}
+    for start in sorted(neighbours, key=lambda body: len(neighbours[body])):
+        if start not in ranks:
+            ranks[start], reached = len(ranks), [start]
+            for body in reached:
+                for other in sorted(neighbours[body].difference(ranks)):
+                    ranks[other] = len(ranks)
+                    reached.append(other)
+    count = len(ranks)
+    farthest = [max(map(ranks.__getitem__, (body, *neighbours[body]))) for body in ranks]
+    tiles = np.arange(count) // TILE
+    stops = np.maximum.accumulate(farthest)[np.minimum(TILE * tiles + TILE, count) - 1] + 1
+    return np.array(list(ranks)), np.where(TILE * tiles < count - DENSE_BODIES, stops, count)
+
+
+def _solve_banded(rows: Floats, stops: Ints) -> Floats:
+    """Solve a symmetric system (n, 1 + n), whose first column is the right-hand side, in place.
+
+    The band of row i ends at the column `stops[i]` of the matrix.
+    """
+    right, matrix, size = rows[:, 0], rows[:, 1:], 6 * TILE
+    eliminated = []
+    for start in range(0, len(rows) - 6 * DENSE_BODIES, size):
+        own, later = slice(start, start + size), slice(start + size, stops[start])
+        coupling = matrix[own, later]
+        reduced = np.linalg.solve(matrix[own, own], np.column_stack([right[own], coupling]))
+        update = coupling.T @ reduced
+        right[later] -= update[:, 0]
+        matrix[later, later] -= update[:, 1:]
+        eliminated.append((own, later, reduced))
+    last = slice(size * len(eliminated), None)
+    right[last] = np.linalg.solve(matrix[last, last], right[last])
+    for own, later, reduced in reversed(eliminated):
+        right[own] = reduced[:, 0] - reduced[:, 1:] @ right[later]
+    return right
