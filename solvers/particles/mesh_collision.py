@@ -22,8 +22,6 @@ REQUERY_DISTANCE = 0.002
 """How far a particle that touches the mesh may slide before its next query."""
 MAX_DEVIATION = 0.01
 """How far a particle may stray from its predicted path between two calls of `find_contacts`."""
-SHIELD_TOLERANCE = 0.02
-"""The fraction of the margin by which a triangle may stand out of a plane that shields it."""
 
 
 class MeshContacts:
@@ -132,10 +130,7 @@ class MeshContacts:
         self._planes, self._ridges = [], None
         near = self._collides & (self._clearance - self._margin < travel + self._plane_distance)
         for triangles in self._triangles:
-            index = np.flatnonzero(near & (triangles >= 0))
-            if self._planes:
-                index = index[~self._is_shielded(index, triangles[index])]
-            if len(index):
+            if len(index := np.flatnonzero(near & (triangles >= 0))):
                 self._add_planes(
                     index, triangles[index], position.take(index, 1), close[index], time
                 )
@@ -143,20 +138,6 @@ class MeshContacts:
             self._ridges = RidgeContacts.find(
                 self._edges, self._planes[0], position, self._margin, self._friction, time
             )
-
-    def _is_shielded(self, index: Ints, triangles: Ints) -> Bools:
-        """Whether each triangle stays behind the plane that its particle has already.
-
-        It then needs no plane of its own, as is the rule where the mesh is convex.
-        """
-        planes, is_shielded = self._planes[0], self._triangles[0, index] >= 0
-        rows = np.searchsorted(planes.indices[:-1], index)
-        normal = gather(planes.normal, rows)[:, None]
-        surface = planes.offset[rows] - (1 - SHIELD_TOLERANCE) * self._margin[index]
-        for end in range(1 + self._moves):
-            heights = dot(self._corners(end, triangles), normal).max(0)
-            is_shielded &= heights < surface + planes.normal_speed[rows] * end
-        return is_shielded
 
     def _plane_distances(self, position: Floats) -> Floats:
         """(n,): the distance from the mesh within which each particle gets a contact plane.
