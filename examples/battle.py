@@ -10,7 +10,7 @@ import bpy
 
 bpy.ops.wm.read_homefile(use_empty=True)
 sakuga, scene = bpy.ops.sakuga, bpy.context.scene
-scene.frame_end = 840
+scene.frame_end = 720
 
 
 def army(name, colour, x, seed):
@@ -34,7 +34,7 @@ army("Blue", (0.02, 0.1, 0.7, 1), x=10, seed=2)
 # The preset finds her Run, Guard, attacks, Hit, Fall and Cheer by name.
 red.select_set(True)
 sakuga.crowd_preset(preset="BATTLE")
-red.sakuga.crowd.strength = 3
+red.sakuga.crowd.strength = 1.4
 sakuga.crowd_bake()
 
 scene.world = bpy.data.worlds.new("Sky")

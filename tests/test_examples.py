@@ -137,7 +137,7 @@ def check_battle():
         ]
         return [shown.count((army, True)) for army in ("Red", "Blue")]
 
-    counts = measure.over((1, 240, 480, 840), standing)
+    counts = measure.over((1, 240, 480, 720), standing)
     assert counts[0].tolist() == [60, 60] and (np.diff(counts[:, 1]) <= 0).all()
     assert counts[1, 1] > 0 and counts[-1, 1] < 3 and counts[-1, 0] > 40
     assert {objects[name].type for name in ("Above", "Inside")} == {"CAMERA"}
