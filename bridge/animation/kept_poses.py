@@ -106,7 +106,7 @@ def _all_but_keys(rig: Any, frames: Sequence[int], rest: Skeleton) -> str | None
         or rig.data.animation_data
         or rig.rigid_body
         or rig.pose.ik_solver != "LEGACY"
-        or any(curve.modifiers for curve in curves)
+        or any(curve.modifiers or curve.sampled_points for curve in curves)
         or not all(_reads_only(rig, each) for _, each in constraints)
         or (above := _still_parent(rig, frames)) is None
     ):
