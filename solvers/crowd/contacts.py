@@ -36,6 +36,11 @@ class AgentContacts:
             if len(hard):
                 jolt = np.zeros_like(give)
                 jolt[first[hard]] = jolt[second[hard]] = closing[hard] / 2
+                jolts = np.maximum(gather(jolt, first), gather(jolt, second))
+                # Those are stopped in turn.
+                (passed_on,) = (gap < jolts * seconds).nonzero()
+                for ends in (first, second):
+                    np.maximum.at(jolt, ends[passed_on], jolts[passed_on])
                 closing += np.maximum(gather(jolt, first), gather(jolt, second))
         may = (gap < closing * seconds) & (gives[0] + gives[1] > 0)
         kept = np.flatnonzero(may)
