@@ -25,7 +25,7 @@ from .character_poses import CrowdCharacter
 from .environment import Environment
 
 
-class Cast(NamedTuple):
+class MovingAgents(NamedTuple):
     """A crowd's agents, and where they go."""
 
     crowd: Object
@@ -66,47 +66,49 @@ class Table:
 class AgentPoses:
     """Of one crowd. `rows` (frames, agents) and `stand_ins` (agents,) are rows of `table`."""
 
-    def __init__(self, cast: Cast, table: Table) -> None:
-        self.table, shape = table, cast.paths.travelled.shape
+    def __init__(self, moving: MovingAgents, table: Table) -> None:
+        self.table, shape = table, moving.paths.travelled.shape
         self.rows, self.stand_ins = np.empty(shape, np.float32), np.empty(shape[1], int)
-        self.footing = footing.Footing(np.zeros(shape, np.complex64)) if cast.terrain else None
+        self.footing = footing.Footing(np.zeros(shape, np.complex64)) if moving.terrain else None
 
     @cached_property
     def footing_values(self) -> dict[str, Ints]:
         return instancing.footing_values(self.footing)
 
 
-def find(scene: Scene, casts: Sequence[Cast]) -> Task[dict[Object, AgentPoses]]:
+def find(scene: Scene, crowds: Sequence[MovingAgents]) -> Task[dict[Object, AgentPoses]]:
     """By crowd. It adds nothing to the file."""
-    alike: dict[Any, list[Cast]] = defaultdict(list)
-    for cast in casts:
-        is_tinted = bool(CrowdSettings.of(cast.crowd).colour_variety)
-        alike[is_tinted, *map(id, cast.characters)].append(cast)
+    alike: dict[Any, list[MovingAgents]] = defaultdict(list)
+    for moving in crowds:
+        is_tinted = bool(CrowdSettings.of(moving.crowd).colour_variety)
+        alike[is_tinted, *map(id, moving.characters)].append(moving)
     found: dict[Object, AgentPoses] = {}
     for (is_tinted, *_), own in alike.items():
         table = Table(scene, f"{own[0].crowd.name} Poses", is_tinted, [])
-        found |= {cast.crowd: AgentPoses(cast, table) for cast in own}
+        found |= {moving.crowd: AgentPoses(moving, table) for moving in own}
         for number in range(len(own[0].characters)):
             if parts := [_Part(each, number) for each in own if number in each.who]:
                 yield from _add(table, parts, found)
-        table.has_footing = any(found[cast.crowd].footing_values for cast in own)
+        table.has_footing = any(found[moving.crowd].footing_values for moving in own)
     return found
 
 
 class _Part:
     """The agents of one character in one crowd."""
 
-    def __init__(self, cast: Cast, number: int) -> None:
-        self.cast, self.character = cast, cast.characters[number]
-        self.agents = np.flatnonzero(cast.who == number)
-        self.paths, self.fps = cast.paths.of(self.agents), cast.environment.frame_range.fps
-        self.scale = cast.scale[self.agents] * cast.environment.scale
+    def __init__(self, moving: MovingAgents, number: int) -> None:
+        self.moving, self.character = moving, moving.characters[number]
+        self.agents = np.flatnonzero(moving.who == number)
+        self.paths, self.fps = moving.paths.of(self.agents), moving.environment.frame_range.fps
+        self.scale = moving.scale[self.agents] * moving.environment.scale
         self.strides: Floats = np.ones((len(self.paths.states), 1), np.float32)
-        if cast.terrain and self.character.landmarks.joints:
-            self.strides = cast.terrain.strides(self.paths, self.fps)
+        if moving.terrain and self.character.landmarks.joints:
+            self.strides = moving.terrain.strides(self.paths, self.fps)
 
     def playing(self) -> Playing:
-        players = self.cast.environment.players(self.cast.variation, self.agents, self.scale[:, 1])
+        players = self.moving.environment.players(
+            self.moving.variation, self.agents, self.scale[:, 1]
+        )
         paths = self.paths.with_strides(self.strides)
         return clip_state.play(self.character.clip_set, players, paths, self.fps)
 
@@ -116,11 +118,11 @@ def _add(table: Table, parts: Sequence[_Part], found: dict[Object, AgentPoses]) 
     who, first = parts[0].character, table.rows
     played = Playing.side_by_side([each.playing() for each in parts])
     distinct, numbers = pose_table.tabulate(who.clip_set, played, who.most_poses)
-    flies = CrowdSettings.of(parts[0].cast.crowd).mode == "AIR"
+    flies = CrowdSettings.of(parts[0].moving.crowd).mode == "AIR"
     table.models.append(model := AgentModel(who, distinct, flies))
     ends = np.cumsum([len(each.agents) for each in parts])
     for part, own in zip(parts, np.hsplit(numbers, ends[:-1]), strict=True):
-        poses, terrain = found[part.cast.crowd], part.cast.terrain
+        poses, terrain = found[part.moving.crowd], part.moving.terrain
         columns = part.agents if len(part.agents) < len(poses.stand_ins) else slice(None)
         poses.stand_ins[columns], poses.rows[:, columns] = first, own + first + 1
         if terrain and poses.footing and (feet := model.feet()):

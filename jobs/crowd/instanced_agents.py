@@ -31,7 +31,7 @@ from . import (
     instancing,
     state_chart,
 )
-from .agent_poses import AgentPoses, Cast
+from .agent_poses import AgentPoses, MovingAgents
 from .character_poses import CrowdCharacter, Sampled
 from .crowd_space import CrowdSpace
 from .layout import Layout
@@ -143,13 +143,13 @@ class InstancedAgents:
             self._scene, role.object, clips.of(role), role.facing, flies, known
         )
 
-    def cast(self, paths: Paths) -> Task[Cast]:
-        """Puts the simulated paths on the terrain, in place."""
+    def on_terrain(self, paths: Paths) -> Task[MovingAgents]:
+        """The agents with their simulated paths, which it puts on the terrain in place."""
         here = self._environment
         deforms = yield from here.surroundings.stand_on_terrain(paths)
         terrain = None if deforms else footing.Terrain.of(here.land, here.surroundings.carrier)
         scale = self._scale * (self._handedness, 1, 1)
-        return Cast(
+        return MovingAgents(
             self.obj, here, self._characters, self._who, self._variation, scale, paths, terrain
         )
 
@@ -298,12 +298,12 @@ class InstancedAgents:
 
 def pose(scene: Scene, crowds: Sequence[Any], paths: Sequence[Paths]) -> Task[None]:
     """Give those of the crowds that are instanced their `poses`."""
-    instanced, casts = [], []
+    instanced, moving = [], []
     for crowd, own in zip(crowds, paths, strict=True):
         if isinstance(crowd, InstancedAgents):
             instanced.append(crowd)
-            casts.append((yield from crowd.cast(own)))
-    found = yield from agent_poses.find(scene, casts)
+            moving.append((yield from crowd.on_terrain(own)))
+    found = yield from agent_poses.find(scene, moving)
     for crowd in instanced:
         crowd.poses = found[crowd.obj]
 
