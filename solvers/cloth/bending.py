@@ -10,8 +10,8 @@ import numpy as np
 from ..math.arrays import TINY, Floats, Ints, across, dot, sum_by
 from ..math.columns import ONE, gather, norm
 from ..math.topology import Surface
-from ..particles.forces import Normals
 from ..particles.integrator import Points
+from ..particles.normals import Normals
 
 MAX_NEIGHBOURS = 8
 """A pole's further edges are dropped, as every vertex costs as much as the one with most."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..math.arrays import TINY, Floats, Ints, length, ranges
-from ..particles.forces import Normals
+from ..particles.normals import Normals
 from ..particles.simulation import REAL
 from .proxy import Proxy
 

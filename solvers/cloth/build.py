@@ -5,7 +5,9 @@ import numpy as np
 from ..math.arrays import Bools, Floats, Ints, cross, dot, length
 from ..particles.colliders import Capsules, CollisionSegments, clearance
 from ..particles.face_collision import Faces
-from ..particles.forces import FaceDrag, Normals, Response
+from ..particles.face_drag import FaceDrag
+from ..particles.forces import Response
+from ..particles.normals import Normals
 from ..particles.self_collision import SelfContacts
 from ..particles.simulation import REAL, ParticleSystem
 from ..particles.world import HUMAN_HEIGHT, World

@@ -7,25 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..math.arrays import TINY, Bools, Floats, Ints, dot, length, ranges, taken, unit
-from ..math.columns import gather
-from ..math.topology import Surface, components
-from ..particles.constraints import RestConstraint, Tethers
+from ..math.arrays import Floats, Ints, dot, length, ranges, unit
+from ..math.topology import Surface
+from ..particles.constraints import RestConstraint
 from ..particles.integrator import GRAVITY
 from ..particles.simulation import REAL
 from .bending import BendingConstraint
 from .fabrics import Fabric
 from .links import ClothLinks, LinkSet
+from .tethers import Tethers, nearest_pins
 
-MAX_TETHERS = 3
-"""The tethers of one particle, each to a separate group of pins.
-
-With only one, cloth tears where the nearest pin changes.
-"""
 STRAIN_ALLOWANCE = 0.03
 """The strain that the strain limit allows even if Stretch is 0."""
-ROUNDING = 1e-9
-"""A path must be this many metres shorter than another to replace it."""
 LONG_LINK_BENDING = 0.5
 """Above this Bending, springs across four edges add to the stiffness."""
 
@@ -59,7 +52,7 @@ def build_constraints(
     max_stretch = 1 + fabric.stretch / 100
 
     paths = np.concatenate([threads, diagonals, surface.hinges[:, 2:]])
-    pins, distances = _nearest_pins(rest, paths, ~is_free, edges)
+    pins, distances = nearest_pins(rest, paths, ~is_free, edges)
     constraints: list[RestConstraint] = [
         Tethers(row, (lengths * max_stretch).astype(REAL))
         for row, lengths in zip(pins[::-1], distances[::-1], strict=True)
@@ -130,59 +123,3 @@ def _straight_runs(rest: Floats, threads: Ints) -> tuple[Ints, Floats]:
     ends = np.sort(np.column_stack([start, end[last]])[wanted])
     firsts = np.unique(ends @ (len(rest), 1), return_index=True)[1]
     return ends[firsts], path_lengths[wanted][firsts]
-
-
-def _nearest_pins(
-    positions: Floats, paths: Ints, pinned: Bools, edges: Ints
-) -> tuple[Ints, Floats]:
-    """For each vertex, the nearest pin in each of the nearest connected groups of pins.
-
-    Returns the pins and their distances along `paths` (m, 2), both (MAX_TETHERS, n). An unused
-    entry has the vertex itself, and infinity. Every entry that improves is offered to the vertex's
-    neighbours, until none does (Bellman and Ford).
-    """
-    count = len(positions)
-    group = components(count, *edges[pinned[edges].all(1)].T)
-    start, end = np.concatenate([paths, paths[:, ::-1]]).T
-    onward = np.flatnonzero(~pinned[end])
-    start, end = (each[onward[np.argsort(start[onward], kind="stable")]] for each in (start, end))
-    spans = length(positions[start] - positions[end]) + TINY
-    degrees = np.bincount(start, minlength=count)
-    firsts = degrees.cumsum() - degrees
-
-    nearest = np.tile(np.arange(count), (MAX_TETHERS, 1))
-    distances = np.full(nearest.shape, np.inf)
-    vertex = pin = np.flatnonzero(pinned)
-    distance = np.zeros(len(vertex))
-    while len(vertex):
-        # Each vertex takes its best offer in this round, and the others wait for the next.
-        best = _least_of_each(vertex, distance, count)
-        at, waiting = vertex[best], np.delete(np.arange(len(vertex)), best)
-        row = _rivals(gather(group, gather(nearest, at)), group[pin[best]])
-        nearest[row, at], distances[row, at] = pin[best], distance[best]
-        ranks = np.argsort(gather(distances, at), 0, kind="stable")
-        nearest[:, at], distances[:, at] = nearest[ranks, at], distances[ranks, at]
-
-        steps, passed = ranges(firsts[at], degrees[at]), best.repeat(degrees[at])
-        vertex = np.concatenate([vertex[waiting], end[steps]])
-        pin = np.concatenate([pin[waiting], pin[passed]])
-        distance = np.concatenate([distance[waiting], distance[passed] + spans[steps]])
-        row = _rivals(gather(group, gather(nearest, vertex)), group[pin])
-        vertex, pin, distance = taken(
-            (vertex, pin, distance), np.flatnonzero(distance < distances[row, vertex] - ROUNDING)
-        )
-    return nearest, distances
-
-
-def _least_of_each(owners: Ints, values: Floats, count: int) -> Ints:
-    """For each of `count` owners that has any of the `values`, the index of its least."""
-    least, chosen = np.full(count, np.inf), np.full(count, -1)
-    np.minimum.at(least, owners, values)
-    candidates = np.flatnonzero(values == least[owners])
-    np.maximum.at(chosen, owners[candidates], candidates)
-    return chosen[chosen >= 0]
-
-
-def _rivals(groups: Ints, offered: Ints) -> Ints:
-    """The row of `groups` (MAX_TETHERS, n) that each offer may replace: its own, or the last."""
-    return np.select([*(groups[:-1] == offered)], range(MAX_TETHERS - 1), MAX_TETHERS - 1)

@@ -1,4 +1,4 @@
-"""Position constraints between particles: distances, tethers and cone limits."""
+"""Position constraints between particles: distances and cone limits."""
 
 from typing import Protocol
 
@@ -79,22 +79,6 @@ class Links:
             target = longest if self._is_fixed_length else clamp(distance, shortest, longest)
             span *= gain * (ONE - target / distance)
             position += span
-
-
-class Tethers:
-    """Long-range attachments: each particle stays within a distance of a pin (Kim et al. 2012).
-
-    Links alone take many substeps to pass a pull down a long chain. `pins` and `lengths` are (n,).
-    """
-
-    def __init__(self, pins: Ints, lengths: Floats) -> None:
-        self._pins, self._lengths = pins, lengths
-
-    def measure(self, shape: Floats) -> None:
-        """Does nothing: the lengths are given to the constructor."""
-
-    def __call__(self, particles: Points) -> None:
-        limit_distance(particles, gather(particles.position, self._pins), self._lengths)
 
 
 def limit_distance(particles: Points, goal: Floats, max_distance: Floats) -> None:

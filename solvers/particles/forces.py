@@ -1,15 +1,12 @@
 """Forces on particles: gravity, springs to the animated shape, damping, drag and wind."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from ..math.arrays import Floats, Ints
-from ..math.columns import cross, dot, norm
+from ..math.columns import dot, norm
 from .integrator import Points
-
-_UP = np.array([[0], [0], [1]], np.float32)
 
 
 @dataclass(frozen=True)
@@ -97,64 +94,6 @@ def tangential_goal(position: Floats, goal: Floats, anchors: Ints) -> Floats:
     now, target = position - anchor, goal - anchor
     now /= norm(now)
     return goal + now * (norm(target) - dot(now, target))
-
-
-class Normals:
-    """Computes the vertex normals of a sheet, even if its triangles are wound inconsistently."""
-
-    def __init__(self, triangles: Ints, rest: Floats) -> None:
-        self._triangles, faces = triangles.T, _face_normals(triangles.T, rest)
-        # The largest triangle at each vertex decides which side is outward.
-        chosen = np.zeros_like(rest)
-        order = np.argsort(norm(faces))
-        chosen[:, triangles[order].ravel()] = faces[:, order].repeat(3, 1)
-        self._signs = np.sign(dot(chosen[:, self._triangles], faces[:, None]))
-
-    def __call__(self, position: Floats) -> Floats:
-        """Unit normals (3, n) for positions (3, n). A vertex with no triangle gets zero."""
-        corners, count = self._triangles.ravel(), position.shape[1]
-        faces = (_face_normals(self._triangles, position)[:, None] * self._signs).reshape(3, -1)
-        normals: Any = np.stack([np.bincount(corners, axis, count) for axis in faces])
-        return (normals / norm(normals)).astype(position.dtype)
-
-
-def _face_normals(triangles: Ints, position: Floats) -> Floats:
-    """The normals (3, triangles), each as long as twice its triangle's area."""
-    a, b, c = (position.take(corner, 1) for corner in triangles)
-    return cross(b - a, c - a)
-
-
-class FaceDrag:
-    """Air drag along the surface normal, which makes cloth billow and flags ripple."""
-
-    WAVELENGTH, MAX_WAVE_SPEED = 0.65, 2.5
-    """The length and top speed of the vortices that cloth sheds, which run down it as waves."""
-    REFRESH_DISTANCE = 0.05
-    """The metres of air that may pass before normals are recomputed. Old ones crumple a flag."""
-
-    def __init__(self, normals: Normals, inverse_mass: Floats, drag: float, gusts: float) -> None:
-        self._normals_of = normals
-        self._drag = (drag * (inverse_mass > 0)).astype(inverse_mass.dtype)
-        self._gusts, self._wave_travel = gusts, 0.0
-
-    def begin(self, particles: Points, wind: Floats) -> None:
-        """Add the travelling vortices to this frame's `wind` (3, n or 1)."""
-        mean = wind.mean(1, keepdims=True)
-        self._speed, self._air_travel = float(norm(mean)[0]), np.inf
-        direction, self._wave_speed = mean / self._speed, min(self._speed / 3, self.MAX_WAVE_SPEED)
-        downwind = dot(direction + 0.3 * _UP, particles.position) - self._wave_travel
-        phase, side = 2 * np.pi / self.WAVELENGTH * downwind, cross(direction, _UP)
-        eddies = side * np.sin(phase) + cross(side, direction) * np.cos(phase)
-        self._wind = wind + 1.5 * self._gusts * self._wave_speed * eddies
-
-    def __call__(self, particles: Points, dt: float) -> None:
-        if self._air_travel > self.REFRESH_DISTANCE:
-            self._normals, self._air_travel = self._normals_of(particles.position), 0
-        self._air_travel += self._speed * dt
-        self._wave_travel += self._wave_speed * dt
-        speed = dot(self._wind - particles.velocity, self._normals)
-        rate = self._drag * dt * (1 + np.abs(speed))
-        particles.velocity += self._normals * (speed * rate / (1 + rate))
 
 
 def wind_at(wind: Floats, gusts: float, seconds: float, position: Floats) -> Floats:

@@ -15,7 +15,8 @@ from .animated_input import AnimatedInput
 from .colliders import CapsuleContacts, CollisionSegments, collide_with_planes
 from .constraints import RestConstraint, limit_distance
 from .face_collision import FaceContacts, Faces
-from .forces import FaceDrag, LinearForces, Response, Tension
+from .face_drag import FaceDrag
+from .forces import LinearForces, Response, Tension
 from .integrator import Points
 from .mesh_collider import MeshCollider
 from .mesh_collision import MeshContacts

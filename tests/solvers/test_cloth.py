@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from sakuga.solvers.cloth import constraints
+from sakuga.solvers.cloth import tethers
 from sakuga.solvers.cloth.fabrics import Fabric
 from sakuga.solvers.cloth.links import ClothLinks, LinkSet
 from sakuga.solvers.cloth.simulation import ClothInputs, Garment, drape
@@ -142,7 +142,7 @@ def test_tethers_reach_the_nearest_groups_of_pins_by_the_shortest_paths(seed):
         paths[first, second] = np.linalg.norm(rest[first] - rest[second])
     for via in np.flatnonzero(is_free):
         paths = np.minimum(paths, paths[:, via, None] + paths[via])
-    pins, distances = constraints._nearest_pins(rest, pairs, ~is_free, pairs[:0])
+    pins, distances = tethers.nearest_pins(rest, pairs, ~is_free, pairs[:0])
     wanted = np.sort(paths[~is_free], 0)[: len(distances)]
     assert distances[: len(wanted), is_free] == pytest.approx(wanted[:, is_free])
     is_used = np.isfinite(distances)
