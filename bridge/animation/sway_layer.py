@@ -131,13 +131,16 @@ def write(
     return layer
 
 
-def discard(layers: Iterable[Any]) -> list[str]:
-    """Delete the layers that no rig uses. Returns the names of edited actions, which are kept."""
+def discard(layers: Iterable[Any], unedited: Object | None = None) -> list[str]:
+    """Delete the layers that no rig uses. Returns the names of edited actions, which are kept.
+
+    A layer that was just found `unedited` is not checked again, which is slow for a long one.
+    """
     kept = []
     for layer in set(layers) - {None}:
         if layer.is_editable and layer.users <= (layer.get(SELF) == layer):
             action = actions.action_of(layer)
-            if action and is_edited(layer):
+            if action and layer != unedited and is_edited(layer):
                 action.use_fake_user = True
                 kept.append(action.name)
             objects.remove(layer)

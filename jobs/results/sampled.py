@@ -148,20 +148,24 @@ def frames_key(
     for obstacle in obstacles:
         shapes = [rounded_hash([each]) for each in obstacle.shapes]
         columns += obstacle.matrices, np.resize(shapes, len(obstacle.matrices)).tolist()
-    for frame, *values in zip(frame_range.frames, *columns, strict=True):
-        key[str(frame)] = rounded_hash(values)[:10]
+    rounded = (_rounded(each) if np.ndim(each) > 1 else each for each in columns)
+    for frame, *values in zip(frame_range.frames, *rounded, strict=True):
+        key[str(frame)] = buffers.fingerprint(values)[:10]
     return key
 
 
 def rounded_hash(values: Iterable[Any]) -> str:
-    """A hash of arrays rounded to millionths, since processors compute the last bit differently.
-
-    Values are offset by 1 / pi before flooring, so that no round number lies on a boundary.
-    """
+    """A hash of arrays rounded to millionths, since processors compute the last bit differently."""
     return buffers.fingerprint(
-        np.floor(each.astype(float) * 1e6 + 1 / np.pi) if isinstance(each, np.ndarray) else each
-        for each in values
+        _rounded(each) if isinstance(each, np.ndarray) else each for each in values
     )
+
+
+def _rounded(values: NDArray[Any]) -> NDArray[Any]:
+    """Values are offset by 1 / pi before flooring, so that no round number lies on a boundary."""
+    millionths = np.multiply(values, 1e6, dtype=float, order="C")
+    millionths += 1 / np.pi
+    return np.floor(millionths, out=millionths)
 
 
 def affects_simulations(obj: Object) -> bool:

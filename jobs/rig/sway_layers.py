@@ -22,17 +22,19 @@ def replace(
     bones: Sequence[str],
     offsets: Floats,
     frame_range: FrameRange,
+    unedited: Object | None = None,
 ) -> list[str]:
     """Switch off other physics on the `swaying` bones, and give the rig a new layer for `bones`.
 
-    Returns the names of the earlier layers that were kept, since the user had edited them.
+    Returns the names of the earlier layers that were kept, since the user had edited them. For
+    `unedited`, see `sway_layer.discard`.
     """
     previous = _detach(rig)
     takeover.switch_off(rig, swaying)  # First, or the layer's armature would have live VRM springs.
     sway_layer.follow_renames(rig)
     sway_layer.release(rig, keep_edits=True, swaying=set(bones))
     existing = sway_layer.constraints(rig)
-    kept = sway_layer.discard(previous)
+    kept = sway_layer.discard(previous, unedited)
     SwaySettings.stamp(rig).layer = sway_layer.write(rig, bones, offsets, frame_range, existing)
     return kept
 

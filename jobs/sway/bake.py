@@ -151,6 +151,7 @@ def read(
         for bone in sorted(map(names.index, posed_by_ik)):
             added = inverted(plain.in_parent(bone)) @ motion.in_parent(bone)
             ik[bone] = unit(added[:, :3, :3].swapaxes(1, 2)).swapaxes(1, 2)
+    yield Progress(Message("Reading objects"), 0, 1)
     influence, resets = keyed.T
     inputs = yield from surroundings.read(
         scene, rig, frame_range, chains, motion, meshes, rounds_size
@@ -166,8 +167,9 @@ def write(
     preview: bool = False,
 ) -> list[str]:
     """Replace the rig's layer. Returns the names of edited bakes, which are kept."""
+    unedited = sway_layer.of(rig) if preview else None  # An edited bake gets no preview.
     kept = sway_layers.replace(
-        rig, swaying_names(inputs.chains), rotated_names(inputs), offsets, frame_range
+        rig, swaying_names(inputs.chains), rotated_names(inputs), offsets, frame_range, unedited
     )
     sway = SwaySettings.stamp(rig)
     sway_layer.label(sway.layer, preview)
@@ -245,11 +247,10 @@ def _check_ik(
     That is one on a bone of the humanoid `body`, or one whose on/off switch is keyed.
     """
     swaying, skeleton = swaying_names(chains), chains.skeleton
+    keyed = cache(lambda: {curve.data_path for curve in actions.animated(rig)})
     for owner, constraint, chain in takeover.ik_chains(temp_copy, swaying):
         parts = {skeleton.names[bone] for bone in body()}
-        is_keyed = any(
-            actions.is_animated(rig, constraint.path_from_id(each)) for each in _SWITCHES
-        )
+        is_keyed = any(constraint.path_from_id(each) in keyed() for each in _SWITCHES)
         if is_keyed or owner.name in parts:
             name = next(each for each in swaying if each in chain)
             raise SakugaError(

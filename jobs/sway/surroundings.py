@@ -64,6 +64,7 @@ def read(
     metres = to_metres(size * scale)
     own = objects.meshes_of(rig, scene, hidden_too=True)
     world, carried_by = yield from environment.sample(scene, rig, frame_range, metres, motion, own)
+    yield Progress(Message("Reading objects"), 0, 1)
     mesh = (yield from skin.at_rest(scene, rig, chains.skeleton)) if meshes else SkinnedMesh.empty()
     yield Progress(Message("Reading objects"), 0, 1)
     motion = motion.placed(metres)

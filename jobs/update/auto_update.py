@@ -60,6 +60,14 @@ class _RenderRequest:
         self.started, self.finished = threading.Event(), threading.Event()
 
 
+class _Work(NamedTuple):
+    """The result that is being checked or baked, in slices."""
+
+    result: BakedResult
+    identity: Any
+    runner: Runner
+
+
 class _State:
     """What the timer has left to do. Results are held by their `identity`."""
 
@@ -68,8 +76,7 @@ class _State:
         self.waiting: set[Any] = set()
         self.postponed: set[Any] = set()
         """Those that wait for a render or a save."""
-        self.working_on: Any = None
-        self.runner: Runner | None = None
+        self.work: _Work | None = None
         self.notices: list[Notice] = []
         self.busy = False
         self.render: _RenderRequest | None = None
@@ -90,7 +97,7 @@ def notices() -> list[Notice]:
 def catch_up(bakes_only: bool = False) -> None:
     """Check and bake all waiting results now, without previews. `bakes_only` skips mere checks."""
     bpy.context.view_layer.update()
-    _state.runner = None
+    _state.work = None
     while result := _next(bakes_only, postpones=False):
         _work_on(result, at_once=True)
 
@@ -110,14 +117,23 @@ def _next(bakes_only: bool = False, postpones: bool = True) -> BakedResult | Non
                 head_attributes.follow_renamed_bone(obj)
         for each in (result for result in found if result.is_affected_by(change)):
             (_state.postponed if each.can_wait(change) else _state.waiting).add(each.identity)
-            if _state.working_on == each.identity:
-                _state.runner = None
+            if _state.work and _state.work.identity == each.identity:
+                _state.work = None
     present = {each.identity for each in found}
     _state.waiting = (_state.waiting if postpones else _state.waiting | _state.postponed) & present
     _state.postponed = _state.postponed & present - _state.waiting
+    if _state.work and _state.work.identity not in present:
+        _state.work = None
     post_notices(found)
     waiting = (each for each in found if each.identity in _state.waiting)
     return next((each for each in waiting if each.has_auto_update or not bakes_only), None)
+
+
+def _unfinished() -> BakedResult | None:
+    """The result of the last slice, unless anything has changed. This spares a search."""
+    work = _state.work
+    is_current = work and not _state.changes.is_pending and work.result.scene == bpy.context.scene
+    return work.result if work and is_current else None
 
 
 def post_notices(found: Iterable[BakedResult]) -> None:
@@ -135,15 +151,15 @@ def post_notices(found: Iterable[BakedResult]) -> None:
 
 def _work_on(result: BakedResult, at_once: bool) -> None:
     identity = result.identity
-    if _state.runner is None or _state.working_on != identity:
-        _state.runner, _state.working_on = Runner(_refresh(result, at_once)), identity
-    runner, finished = _state.runner, True
+    if not _state.work or _state.work.identity != identity:
+        _state.work = _Work(result, identity, Runner(_refresh(result, at_once)))
+    runner, finished = _state.work.runner, True
     with _ignoring_changes():
         try:
             finished = bool(runner.advance(inf) if at_once else runner.run_slice(is_unasked=True))
         finally:
             if finished:
-                _state.runner = None
+                _state.work = None
                 _state.waiting.discard(identity)
                 post_notices(kinds.results(result.scene))
 
@@ -184,7 +200,7 @@ def _tick() -> float | None:
         finally:
             _state.render = None
             request.finished.set()
-    elif _state.has_work and _may_write() and (result := _next()):
+    elif _state.has_work and _may_write() and (result := _unfinished() or _next()):
         _work_on(result, at_once=False)
         return 0.001
     if _state.postponed and not _app.timers.is_registered(_watch_for_render):
@@ -221,7 +237,7 @@ def _on_update(scene: Scene, depsgraph: Depsgraph) -> None:
 
 
 def _before_file_changes(*_: Any) -> None:
-    _state.runner, _state.waiting, _state.postponed, _state.notices = None, set(), set(), []
+    _state.work, _state.waiting, _state.postponed, _state.notices = None, set(), set(), []
 
 
 def _check_everything() -> None:

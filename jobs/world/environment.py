@@ -8,7 +8,7 @@ from bpy.types import Object, Scene
 
 from ...bridge.animation import pose
 from ...bridge.animation.temp_scene import TempScene, sample_frames
-from ...bridge.data import actions
+from ...bridge.data import actions, buffers
 from ...errors import SakugaError, check_size
 from ...messages import quoted
 from ...properties import ObjectSettings
@@ -16,7 +16,7 @@ from ...properties import bones as bone_settings
 from ...properties.physics import PhysicsSceneSettings, PhysicsSettings
 from ...properties.world import WorldSettings
 from ...solvers.frames import FrameRange
-from ...solvers.math.arrays import Floats, Ints, length, unit
+from ...solvers.math.arrays import Floats, Ints, length, times, unit
 from ...solvers.particles.mesh_collider import MeshCollider
 from ...solvers.particles.preroll_loop import Timing
 from ...solvers.particles.world import Colliders, World
@@ -149,7 +149,7 @@ def _world(
     to_metres: Floats,
 ) -> World:
     tracks = np.array([each.carrier for each in placed], float).reshape(-1, len(frame_range), 4, 4)
-    carriers = pose.finite(name, to_metres @ tracks)
+    buffers.check_usable(name, "transform", carriers := times(to_metres, tracks))
     seconds = frame_range.all / frame_range.fps
     return World(_table(name, placed), carriers.swapaxes(0, 1), wind, gusts, seconds, meshes)
 
@@ -218,14 +218,10 @@ def _colliders(
         if motion
         else (yield from pose.sample_objects(scene, [holder], frame_range.frames))[:, 0]
     )
-    return [
-        each._replace(
-            carrier=motion.to_world([each.own_bone])[:, 0]
-            if motion and each.own_bone >= 0
-            else world
-        )
-        for each in _rows(holder, motion.skeleton.names if motion else ())
-    ]
+    rows = _rows(holder, motion.skeleton.names if motion else ())
+    bones = {each.own_bone for each in rows} - {-1}
+    carriers = {bone: motion.to_world([bone])[:, 0] for bone in bones} if motion else {}
+    return [each._replace(carrier=carriers.get(each.own_bone, world)) for each in rows]
 
 
 def _rows(holder: Object, names: Sequence[str]) -> list[_SampledCollider]:

@@ -79,17 +79,22 @@ class ParticleSystem:
 
 
 def simulate(
-    system: ParticleSystem, track: AnimatedInput, fps: float, damped_frames: int = 0
+    system: ParticleSystem,
+    track: AnimatedInput,
+    fps: float,
+    damped_frames: int = 0,
+    substeps: Sequence[int] = (),
 ) -> Task[Floats]:
     """Simulate every frame of `track`, and return the positions (frames, 3, n).
 
     After each of the first `damped_frames` the velocities are reset to the goal's, so that
-    colliders can push particles aside without throwing them.
+    colliders can push particles aside without throwing them. By default `substeps` are those of
+    `substep_counts`.
     """
     track, origin = about_pins(system, track)
     positions = track.goal.astype(REAL)
     simulation = ParticleSimulation(system, positions[0].copy(), fps)
-    substeps, origin_moves = substep_counts(system, track, fps), np.diff(origin, axis=0)
+    substeps, origin_moves = substeps or substep_counts(system, track, fps), np.diff(origin, axis=0)
     for frame in range(1, len(track)):
         simulation.advance(track, np.array([frame]), substeps[frame], origin_moves[None, frame - 1])
         if frame <= damped_frames:

@@ -31,8 +31,7 @@ def assemble(
     placed: Floats,
     world: World,
     carried_by: Ints,
-    skin: FittedSkin,
-    is_draft: bool,
+    skin: FittedSkin
 ) -> Callable[[int], ParticleSystem]:
     """A function that builds the particle system, with a given number of replicas.
 
@@ -95,7 +94,7 @@ def assemble(
             shapes.segments,
             tiled(shapes.plane_margin),
             tiled(friction),
-            SUBSTEP_RATE / (2 if is_draft else 1),
+            SUBSTEP_RATE,
             world.gusts,
             follows_shape=True,
             faces=shapes.faces,

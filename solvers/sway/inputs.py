@@ -45,7 +45,7 @@ class SwayInputs:
     wearer: Wearer | None = None
     """The character that the rig is a wig or an accessory of."""
     is_draft: bool = False
-    """Whether to take half of the substeps, for a preview."""
+    """Whether to simulate only every other frame, for a preview."""
 
     @property
     def bones(self) -> list[int]:

@@ -9,7 +9,7 @@ import numpy as np
 from ..math import rotations
 from ..math.arrays import Floats, Ints, transformed
 from ..memo import Memo
-from ..particles import cuts, ground, preroll_loop, replicas
+from ..particles import cuts, draft, ground, preroll_loop, replicas
 from ..particles.animated_input import AnimatedInput
 from ..particles.preroll_loop import Take
 from ..particles.simulation import ParticleSystem
@@ -60,9 +60,11 @@ def _rotations(inputs: SwayInputs, memo: Memo) -> Task[Floats]:
     memo = _for_skin(memo, inputs)
     inputs, skin, replicated = assembled(inputs, memo)
     system = replicated(1)
-    simulate = (
-        None if system.obstacles else partial(replicas.simulate, replicated, memo.given(system))
-    )
+    simulate = None
+    if inputs.is_draft:
+        simulate = partial(draft.simulate, system)
+    elif not system.obstacles:
+        simulate = partial(replicas.simulate, replicated, memo.given(system))
     chains, motion, animation = inputs.chains, inputs.motion, animated_input(inputs)
     spans = cuts.takes(*_anchoring(chains, motion), inputs.resets)
     takes = list(preroll_loop.split(system, animation, spans, inputs.resets, inputs.timing))
@@ -139,7 +141,7 @@ def assembled(
         )
     )
     world, carried_by = garment_colliders.added(world, carried_by, skin, motion)
-    replicated = assemble(chains, motion.world[0], world, carried_by, skin, inputs.is_draft)
+    replicated = assemble(chains, motion.world[0], world, carried_by, skin)
     return replace(inputs, world=world, carried_by=carried_by), skin, replicated
 
 
