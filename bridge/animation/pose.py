@@ -167,9 +167,11 @@ def forget_action(rig: Object) -> None:
 
 
 @contextmanager
-def unkeyed_kept(scene: Scene) -> Iterator[None]:
+def unkeyed_kept(scene: Scene, linked_too: bool = False) -> Iterator[None]:
     """Restores poses that were not keyed yet, which a change of frame inside would lose."""
-    animated = (obj for obj in scene.objects if obj.animation_data and obj.is_editable)
+    animated = (
+        obj for obj in scene.objects if obj.animation_data and (linked_too or obj.is_editable)
+    )
     owners = (owner for obj in animated for owner in (obj, *objects.pose_bones(obj)))
     held = [(owner, name, getattr(owner, name)[:]) for owner in owners for name in AT_REST]
     try:
