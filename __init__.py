@@ -10,6 +10,13 @@ def register() -> None:
     registration.register()
 
 
+def glTF2ExportUserExtension() -> object:
+    """Blender's glTF exporter looks for this name in every add-on."""
+    from . import registration
+
+    return registration.gltf_extension()
+
+
 def unregister() -> None:
     """Remove all that `register` added."""
     from . import registration

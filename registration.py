@@ -11,6 +11,7 @@ from bpy.types import Operator, PropertyGroup
 from . import language, properties
 from .features import FEATURES, result_kinds
 from .jobs.core import modal_guard
+from .jobs.expressions.gltf_export import GltfFaces
 from .jobs.update import append_handler, auto_update, kinds
 from .panels import groups, guides, menus
 from .properties import bones, results
@@ -58,6 +59,10 @@ _WITH_HANDLERS: list[Any] = [
     *(language, properties, modal_guard, append_handler, auto_update, menus, guides),
     *(module for module in _PANELS if hasattr(module, "register")),
 ]
+
+
+def gltf_extension() -> GltfFaces:
+    return GltfFaces()
 
 
 def register() -> None:

@@ -1,14 +1,16 @@
-"""The expression map, and blinks."""
+"""The expression map, blinks, and the export of faces."""
+
+from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import Context
 
 from ..jobs.core.runner import Job, Report
-from ..jobs.expressions import corrections
+from ..jobs.expressions import corrections, fbx_export
 from ..jobs.expressions.blink import BlinkResult
 from ..jobs.update import restack
 from ..properties.expressions import EXPRESSION_ITEMS, SEED, BlinkSettings
-from .base import BakeOperator, JobOperator, OnRig, rig
+from .base import BakeOperator, JobOperator, OnFile, OnRig, rig
 
 
 class SAKUGA_OT_blink_bake(OnRig, BakeOperator):
@@ -79,3 +81,29 @@ class SAKUGA_OT_expression_assign(OnRig, JobOperator):
         return corrections.assign(
             rig(context), self.expression, shape, self.weight, self.add or shape is None
         )
+
+
+class SAKUGA_OT_export_fbx(OnFile):
+    """Export as Blender's FBX exporter last did, but give each clip its own face"""
+
+    bl_idname = "sakuga.export_fbx"
+    bl_label = "Export FBX with Faces"
+    bl_options = {"REGISTER"}
+
+    filepath: StringProperty(name="File", description="The FBX to write", subtype="FILE_PATH")
+    filter_glob: StringProperty(default="*.fbx", options={"HIDDEN"})
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+
+    def before_browsing(self, context: Context) -> None:
+        fbx_export.options()
+        self.filepath = self.filepath or "character.fbx"
+
+    def draw(self, context: Context | None) -> None:
+        layout: Any = self.layout
+        layout.use_property_split, layout.use_property_decorate = True, False
+        options = fbx_export.options()
+        for name in fbx_export.MAIN_OPTIONS:
+            layout.prop(options, name)
+
+    def job(self, context: Context) -> Job:
+        return fbx_export.export(context.scene, self.filepath)

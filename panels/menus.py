@@ -45,6 +45,7 @@ def _add_entry(menu: Any, _: Context) -> None:
 
 def _export_entry(menu: Any, _: Context) -> None:
     menu.layout.operator("sakuga.export_svg", text="Sakuga Drawing (.svg)")
+    menu.layout.operator("sakuga.export_fbx", text="Sakuga FBX with Faces (.fbx)")
     menu.layout.operator("sakuga.export_web", text="Sakuga Web Page (.html)")
 
 

@@ -126,15 +126,21 @@ def write_driver(obj: Any, path: str, index: int, frames: Ints, values: Floats) 
 
     Unlike an action, no exporter makes a clip of it.
     """
-    curve = obj.animation_data_create().drivers.find(path, index=index)
-    curve = curve or obj.animation_data.drivers.new(path, index=index)
+    frame_driver(obj, path, index, frames, values)
+    obj.update_tag(refresh={"OBJECT", "TIME"})
+
+
+def frame_driver(owner: Any, path: str, index: int, frames: Ints, values: Floats) -> Any:
+    """A driver of `frame`, whose curve has those values."""
+    curve = owner.animation_data_create().drivers.find(path, index=index)
+    curve = curve or owner.animation_data.drivers.new(path, index=index)
     curve.driver.type, curve.driver.expression = "SCRIPTED", "frame"
     curve.keyframe_points.clear()
     curve.keyframe_points.add(len(frames))
     buffers.write(curve.keyframe_points, "co", np.column_stack([frames, values]))
     buffers.write(curve.keyframe_points, "interpolation", np.full(len(frames), LINEAR), np.uint8)
     curve.update()
-    obj.update_tag(refresh={"OBJECT", "TIME"})
+    return curve
 
 
 def repeat(curves: Iterable[FCurve]) -> None:

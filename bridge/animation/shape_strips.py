@@ -1,6 +1,6 @@
 """Gives a Key copies of a rig's NLA strips, so that a face stays in time with the body."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import ceil
 from typing import Any, NamedTuple
 
@@ -79,10 +79,16 @@ def remove(key: Any) -> None:
         key.animation_data.nla_tracks.remove(track)
 
 
-def copy_stash(rig: Object, key: Any, slot_in: Callable[[Action | None], str]) -> None:
-    """Stash on the Key the clips of the rig's muted tracks, so that exporters find their faces."""
+def stashed(rig: Object) -> list[Action | None]:
+    """The clips of the rig's muted tracks."""
     tracks = rig.animation_data.nla_tracks if rig.animation_data else ()
-    clips = (strip.action for track in tracks if track.mute for strip in track.strips)
+    return [strip.action for track in tracks if track.mute for strip in track.strips]
+
+
+def set_stash(
+    key: Any, clips: Sequence[Action | None], slot_in: Callable[[Action | None], str]
+) -> None:
+    """Have just those clips stashed on the Key, so that the glTF exporter finds their faces."""
     slots = {clip: slot for clip in clips if clip and (slot := slot_in(clip))}
     copies = _copies(key, _STASH)
     present = [(each.action, each.action_slot) for track in copies for each in track.strips]

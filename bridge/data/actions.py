@@ -92,9 +92,12 @@ def has_path(obj: Object, path: str) -> bool:
     return True
 
 
-def new_slot(action: Action) -> str:
-    """Add a slot for an object to the action, and return its identifier."""
-    return action.slots.new("OBJECT", "Sakuga").identifier
+def new_slot(action: Action, name: str = "Sakuga") -> str:
+    """Add a slot for an object to the action, and return its identifier.
+
+    Of several, Blender gives an object the one of its name, as the FBX exporter of 4.5 needs.
+    """
+    return action.slots.new("OBJECT", name).identifier
 
 
 def slot_of(obj: Object | Key) -> str:

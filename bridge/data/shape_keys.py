@@ -3,7 +3,7 @@
 A `Key` is the data-block that holds all the shape keys of one mesh.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import bpy
@@ -43,6 +43,16 @@ def value_path(name: str) -> str:
 def names(key: Any) -> list[str]:
     """The shape keys that have a value to animate: the relative ones, without the basis."""
     return list(key.key_blocks.keys()[1:]) if key.use_relative else []
+
+
+def values(key: Any) -> dict[str, float]:
+    return {name: key.key_blocks[name].value for name in names(key)}
+
+
+def set_values(key: Any, by_name: Mapping[str, float]) -> None:
+    for name, value in by_name.items():
+        if key.key_blocks[name].value != value:
+            key.key_blocks[name].value = value
 
 
 def changed_by(key: Key, curves: Iterable[FCurve]) -> list[str]:

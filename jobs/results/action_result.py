@@ -183,10 +183,11 @@ class ActionResult:
         choices = handover.choices_of(replaced)
         referrers = handover.release_references(replaced, self.obj)
         referrers += handover.lists_using(self.obj, self.previous)
+        slot_name = self._slot_name()
         self._remove_previous()
         action = self._copy_of_input(suffix)
         action.name = name or action.name
-        slot = self.slot if self.slot in action.slots else actions.new_slot(action)
+        slot = self.slot if self.slot in action.slots else actions.new_slot(action, slot_name)
         bag = actions.curves(action, slot)
         if self._drops_bones:
             key_writer.drop_bones(bag)
@@ -218,6 +219,12 @@ class ActionResult:
         if assign:
             shape_slots.play(self.obj, action, slot)
         return action
+
+    def _slot_name(self) -> str:
+        """That of the previous result's slot, which the results on top of it have too."""
+        slots = self.previous.slots if self.previous else ()
+        own = (each.name_display for each in slots if each.target_id_type == "OBJECT")
+        return next(own, self.obj.name)
 
     def _copy_of_input(self, suffix: str) -> Any:
         if not self.source:

@@ -87,6 +87,13 @@ def _held(key: Key) -> dict[str, float]:
     return {each.name: each.value[0] for each in record.held} if record else {}
 
 
+def unkeyed_values(key: Key) -> dict[str, float]:
+    """By name, the values that the shape keys have where no bake sets them."""
+    held = _held(key)
+    present = shape_keys.values(key).items()
+    return {name: held.get(shape_keys.value_path(name), value) for name, value in present}
+
+
 def play(obj: Object, action: Action | None, slot: str = "") -> None:
     """Have the object play the action, and its meshes that action's shape keys."""
     actions.assign(obj, action, slot)
@@ -112,7 +119,7 @@ def _follow(rig: Object, keys: Sequence[Key]) -> None:
     for key in keys:
         slot, record = _slot(action, key, keys), _record(key)
         slot_in = partial(_slot, key=key, siblings=keys)
-        shape_strips.copy_stash(rig, key, slot_in)
+        shape_strips.set_stash(key, shape_strips.stashed(rig), slot_in)
         tracks = shape_strips.wanted(rig, slot_in)
         if not (slot or tracks):
             _release(key)
@@ -120,6 +127,20 @@ def _follow(rig: Object, keys: Sequence[Key]) -> None:
             wanted = action if slot else None, slot, shape_strips.fingerprint(tracks)
             if wanted != (actions.action_of(key), actions.slot_of(key), record and record.strips):
                 _take_over(key, *wanted[:2], tracks)
+
+
+def stash(keys: Sequence[Key], clips: Sequence[Action]) -> list[Key]:
+    """Stash the clips on a rig's Keys, in place of their strips, until the next `follow`.
+
+    Returns those that have a baked face in any.
+    """
+    having = [key for key in keys if any(_slot(clip, key, keys) for clip in clips)]
+    for key in having:
+        if shape_strips.has_any(key):
+            shape_strips.remove(key)
+            KeySettings.stamp(key).strips = ""
+        shape_strips.set_stash(key, clips, partial(_slot, key=key, siblings=keys))
+    return having
 
 
 def _take_over(key: Any, action: Action | None, slot: str, tracks: shape_strips.Tracks) -> None:
@@ -140,12 +161,10 @@ def _release(key: Any) -> None:
     """Put the Key back as it was before it followed a rig."""
     if not _record(key):
         return
-    (action, slot), held = _own_action(key), _held(key)
+    (action, slot), values = _own_action(key), unkeyed_values(key)
     shape_strips.remove(key)
     actions.assign(key, action, slot)
-    for name in shape_keys.names(key):
-        if (value := held.get(shape_keys.value_path(name))) is not None:
-            key.key_blocks[name].value = value
+    shape_keys.set_values(key, values)
     addon_data.remove(key, "sakuga")
     shape_strips.clear_if_unused(key)
 
@@ -228,6 +247,17 @@ def in_clip(rig: Object, clip: Action | None) -> dict[Key, ShapeAnimation]:
         else:
             found[key] = ShapeAnimation(obj, None, "", use_nla=False)
     return found
+
+
+def when_playing(rig: Object, key: Key, clip: Action | None) -> ShapeAnimation:
+    """What animates the Key if the rig plays that clip alone, or nothing."""
+    meshes = meshes_of(rig)
+    slot = shape_keys.slot_in(clip, key, shape_keys.slots_of(clip), meshes) if clip else ""
+    if not slot:
+        clip, slot = _own_action(key)
+        if clip and len(shape_keys.slots_of(clip)) < len(clip.slots):  # It is another clip's face.
+            clip, slot = None, ""
+    return ShapeAnimation(meshes[key], clip, slot, not shape_strips.has_any(key), _held(key))
 
 
 def sample_clip(

@@ -70,6 +70,7 @@ USES = {
     "crowd_state_remove": _CROWD,
     "crowd_scatter": _CROWD._replace(given={"new_seed": True}),
     "expression_assign": Use(given={"expression": "aa", "shape_key": "blink"}, needs_lids=True),
+    "export_fbx": Use(given={"filepath": str(FOLDER / "clips.fbx")}),
     "export_svg": Use(given={"filepath": str(FOLDER / "drawing.svg"), "fills": True}),
     "export_web": Use(given={"filepath": str(FOLDER / "hero.html")}),
     "face_mark": Use("Flag"),
