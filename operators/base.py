@@ -14,7 +14,8 @@ from ..jobs.core import frame_ranges, modal_guard, selection
 from ..jobs.core.runner import Job, Report, Runner
 from ..jobs.results import shape_slots
 from ..jobs.results.bake_args import BakeArgs
-from ..jobs.update import bone_renames, other_scenes
+from ..jobs.sway import setup as sway_setup
+from ..jobs.update import auto_update, bone_renames, other_scenes
 from ..messages import Message
 
 NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM"}
@@ -26,6 +27,10 @@ class JobOperator(Operator):
     bl_options = {"REGISTER", "UNDO"}
 
     works_in_edit_mode = False
+    reads_simulations = False
+    """Whether the job reads baked sway or cloth, and so must wait for a preview's exact bake."""
+    sets_up_sway = False
+    """Whether the job may give a rig its first sway groups."""
 
     @abstractmethod
     def job(self, context: Context) -> Job | Report:
@@ -141,7 +146,22 @@ class JobOperator(Operator):
         shape_slots.follow_all()
         context.view_layer.update()
         selection.check_format(context)
-        return Runner(other_scenes.with_warning(context.scene, lambda: self.job(context)))
+        return Runner(other_scenes.with_warning(context.scene, self._whole_job(context)))
+
+    def _whole_job(self, context: Context) -> Job:
+        scene = context.scene
+        if self.reads_simulations:
+            yield from auto_update.finish_previews(scene)
+        set_up = sway_setup.rigs(scene) if self.sets_up_sway and self._is_from_window() else None
+        job = self.job(context)
+        report = job if isinstance(job, Report) else (yield from job)
+        if set_up is not None:
+            sway_setup.turn_on_auto_update(sway_setup.rigs(scene) - set_up)
+        return report
+
+    def _is_from_window(self) -> bool:
+        """Whether a button, a menu or a dropped file started it, and no script."""
+        return self.options.is_invoke and not bpy.app.background
 
     def _show_progress(self, context: Context) -> None:
         _, done, total, *_ = self._runner.progress

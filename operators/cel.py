@@ -56,6 +56,8 @@ class SAKUGA_OT_cel_bake(ToneOperator):
     bl_idname = "sakuga.cel_bake"
     bl_label = "Cut Tones"
 
+    reads_simulations = True
+
     def job(self, context: Context) -> Report:
         return bake.bake(context, self.job_options(context))
 

@@ -15,6 +15,8 @@ class SAKUGA_OT_character_import(OnFile):
     bl_label = "Import Character"
     bl_options = {"UNDO"}
 
+    sets_up_sway = True
+
     filepath: StringProperty(name="File", subtype="FILE_PATH", options={"SKIP_SAVE"})
     filter_glob: StringProperty(default="*.vrm;*.pmx;*.pmd;*.glb;*.gltf;*.fbx", options={"HIDDEN"})
 

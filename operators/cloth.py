@@ -57,6 +57,8 @@ class SAKUGA_OT_cloth_bake(OnMesh, BakeOperator):
     bl_idname = "sakuga.cloth_bake"
     bl_label = "Bake Cloth"
 
+    reads_simulations = True
+
     def job(self, context: Context) -> Job:
         return ClothResult(context.scene, active(context)).run(self.args(context))
 

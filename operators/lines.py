@@ -99,6 +99,8 @@ class SAKUGA_OT_lines_generate(StrokeArguments):
     bl_idname = "sakuga.lines_generate"
     bl_label = "Generate Lines"
 
+    reads_simulations = True
+
     shown = ["width", "from_material", "colour", "animated"]
 
     def job(self, context: Context) -> Job:
@@ -148,6 +150,8 @@ class SAKUGA_OT_export_svg(OnFile, StrokeArguments):
     bl_idname = "sakuga.export_svg"
     bl_label = "Export SVG"
     bl_options = {"REGISTER"}
+
+    reads_simulations = True
 
     filepath: StringProperty(name="File", description="The SVG to write", subtype="FILE_PATH")
     filter_glob: StringProperty(default="*.svg", options={"HIDDEN"})

@@ -20,6 +20,8 @@ class SAKUGA_OT_sway_setup(OnRig, JobOperator):
     bl_idname = "sakuga.sway_setup"
     bl_label = "Set Up Sway"
 
+    sets_up_sway = True
+
     def job(self, context: Context) -> Report:
         return setup.setup(context.scene, rig(context))
 
@@ -60,6 +62,8 @@ class SAKUGA_OT_sway_group_add(OnBones):
 
     bl_idname = "sakuga.sway_group_add"
     bl_label = "Add Sway Group"
+
+    sets_up_sway = True
 
     preset: EnumProperty(
         name="Preset", description="How it moves", items=PRESETS, default="LONG_HAIR"
@@ -111,6 +115,7 @@ class SAKUGA_OT_sway_rig(OnMesh, JobOperator):
     bl_idname = "sakuga.sway_rig"
     bl_label = "Add Chains to Mesh"
 
+    sets_up_sway = True
     works_in_edit_mode = True
 
     kind: EnumProperty(
@@ -146,6 +151,8 @@ class SAKUGA_OT_sway_from_vrm(OnRig, OnFile):
 
     bl_idname = "sakuga.sway_from_vrm"
     bl_label = "Read VRM Springs"
+
+    sets_up_sway = True
 
     filepath: StringProperty(name="File", description="A VRM 0.x or 1.0 file", subtype="FILE_PATH")
     filter_glob: StringProperty(default="*.vrm", options={"HIDDEN"})

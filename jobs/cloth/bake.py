@@ -30,5 +30,6 @@ def clear(obj: Object) -> Report:
     objects.check_editable(obj)
     settings = ClothSettings.of(obj)
     tree, settings.tree = settings.tree, None
-    settings.auto_update, settings.inputs, settings.problem = False, "", ""
+    settings.auto_update = False
+    settings.inputs = settings.order = settings.problem = ""
     return report_with_kept("Removed the cloth bake", modifiers.detach(obj, tree))

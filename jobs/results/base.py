@@ -92,6 +92,11 @@ class BakedResult(ABC):
         return False
 
     @property
+    def is_preview(self) -> bool:
+        """Whether it covers only the frames round the playhead, until its exact bake is done."""
+        return False
+
+    @property
     def revision(self) -> str:
         """Changes when a bake replaces the result with another."""
         return str(self.record.inputs)

@@ -50,13 +50,13 @@ class SampledResult(BakedResult):
         """Whether everything that a bake of the range writes is still in the file."""
 
     @property
-    def args(self) -> BakeArgs:
-        return BakeArgs() if self.record.auto_update else super().args
-
-    @property
     def has_auto_update(self) -> bool:
         """Whether Auto Update is on, or a preview is still waiting for its exact bake."""
-        return bool(self.record.auto_update or "preview" in InputKey.read(self.record))
+        return bool(self.record.auto_update or self.is_preview)
+
+    @property
+    def is_preview(self) -> bool:
+        return "preview" in InputKey.read(self.record)
 
     def is_affected_by(self, change: Change) -> bool:
         """Whether the change is worth a check.

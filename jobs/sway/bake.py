@@ -79,7 +79,7 @@ def simulate(rig: Object, inputs: SwayInputs, frame_range: FrameRange, is_previe
 def clear(rig: Object) -> Report:
     objects.check_editable(rig)
     sway = SwaySettings.of(rig)
-    sway.auto_update, sway.inputs = False, ""
+    sway.auto_update, sway.inputs, sway.order = False, "", ""
     recent_results.steps.clear()
     _set_values(rig, action_result.stale_values(rig, FLATTENED))
     if kept := sway_layers.remove(rig):

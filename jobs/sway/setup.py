@@ -1,6 +1,6 @@
 """Finds a rig's chains and colliders, and edits its groups."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +69,17 @@ def setup(scene: Scene, rig: Object) -> Report:
     return Report(
         "Set up {} and {}", counts, counted(len(ObjectSettings.of(rig).colliders), "collider")
     )
+
+
+def rigs(scene: Scene) -> set[Object]:
+    """The scene's rigs that have sway groups."""
+    armatures = (obj for obj in scene.objects if obj.type == "ARMATURE")
+    return {rig for rig in armatures if SwaySettings.stored(rig).groups}
+
+
+def turn_on_auto_update(set_up: Iterable[Object]) -> None:
+    for rig in set_up:
+        SwaySettings.stamp(rig).auto_update = True
 
 
 def read_vrm(scene: Scene, rig: Object, filepath: str) -> Report:

@@ -18,6 +18,7 @@ from ...bridge.animation import sway_layer
 from ...bridge.data import head_attributes, objects
 from ...errors import SakugaError
 from ...messages import Message, from_json, to_json
+from ...solvers.progress import Task
 from .. import migration
 from ..core import recent_results
 from ..core.runner import Job, Report, Runner
@@ -37,7 +38,7 @@ RENDER_WATCH = 0.2
 LONGEST_START, LONGEST_BAKE = 10, 600
 """Seconds for which a render waits for the timer to start baking, and then to finish."""
 _app: Any = bpy.app
-_HOLDING_POINTERS = ("TRANSFORM_OT_", "POSE_OT_", "SAKUGA_OT_")
+_HOLDING_POINTERS = ("TRANSFORM_OT_", "POSE_OT_", "PAINT_OT_", "SCULPT_OT_", "SAKUGA_OT_")
 
 
 class Notice(NamedTuple):
@@ -100,6 +101,14 @@ def catch_up(bakes_only: bool = False) -> None:
     _state.work = None
     while result := _next(bakes_only, postpones=False):
         _work_on(result, at_once=True)
+
+
+def finish_previews(scene: Scene) -> Task[None]:
+    """Replace previews with their exact bakes, for a job that is about to read them."""
+    for result in kinds.results(scene):
+        if result.is_preview:
+            _state.work = None
+            yield from _refresh(result, skip_preview=True)
 
 
 def _next(bakes_only: bool = False, postpones: bool = True) -> BakedResult | None:

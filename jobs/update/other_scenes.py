@@ -3,7 +3,6 @@
 An object has one result for all the scenes that it is in.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import bpy
@@ -12,7 +11,7 @@ from bpy.types import Scene
 from ...errors import SakugaError
 from ...messages import Message
 from ...solvers.progress import finish
-from ..core.runner import Job, Report
+from ..core.runner import Job
 from ..results.base import BakedResult
 from . import kinds
 
@@ -42,10 +41,10 @@ class OtherScenes:
         return None
 
 
-def with_warning(scene: Scene, start: Callable[[], Job | Report]) -> Job:
-    """The job that `start` returns, whose report says if it has outdated another scene."""
-    others, job = OtherScenes(scene), start()
-    report = job if isinstance(job, Report) else (yield from job)
+def with_warning(scene: Scene, job: Job) -> Job:
+    """The same job, whose report says if it has outdated another scene."""
+    others = OtherScenes(scene)
+    report = yield from job
     return report.with_warnings(others.warning())
 
 

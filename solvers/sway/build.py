@@ -27,11 +27,7 @@ MAX_FREQUENCY = 2 * np.pi * 8
 
 
 def assemble(
-    chains: BoneChains,
-    placed: Floats,
-    world: World,
-    carried_by: Ints,
-    skin: FittedSkin
+    chains: BoneChains, placed: Floats, world: World, carried_by: Ints, skin: FittedSkin
 ) -> Callable[[int], ParticleSystem]:
     """A function that builds the particle system, with a given number of replicas.
 

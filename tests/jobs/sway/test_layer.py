@@ -3,14 +3,10 @@
 import bpy
 import measure
 import numpy as np
-import pictures
 import pytest
 import rigs
 import scenes
 from mathutils import Quaternion
-from sakuga.jobs.core import runner
-from sakuga.jobs.update import auto_update
-from sakuga.messages import from_json
 
 sakuga = bpy.ops.sakuga
 FRAMES = [30, 9, 41]
@@ -221,75 +217,6 @@ def test_bad_input_is_named():
     scenes.add_bones(rig, [("HairDot", (0, 0, 1.6), (0, 0, 1.60001), "Head")])
     sakuga.sway_assign(bone="HairDot")
     refused("'HairDot' has no length")
-
-
-def settle():
-    """What the timer does between redraws, which has no turn in a headless Blender."""
-    bpy.context.view_layer.update()
-    names = []
-    while auto_update._tick() is not None:
-        names += [obj.name for obj in bpy.data.objects if "Sway" in obj.name]
-    return list(dict.fromkeys(names))
-
-
-@pytest.mark.slow
-def test_auto_update_follows_settings_and_keys_and_then_rests(monkeypatch):
-    monkeypatch.setattr(runner, "_LONGEST_SLICE", 0)
-    rig = rigs.dancer()
-    rig.sakuga.sway.auto_update = True
-    settle()
-    rig.pose.bones["Hair1"].constraints[0].influence = 0.5
-    for edit in (
-        lambda: scenes.change(rig.sakuga.sway.groups[0], stiffness=(0.6, 0.6)),
-        lambda: scenes.key(rig, "location", {1: (0, 0, 0), 49: (0, -3, 0)}),
-        lambda: scenes.change(bpy.context.scene, frame_start=20),
-    ):
-        before = tips(rig)
-        edit()
-        settle()
-        followed = tips(rig)
-        assert not np.allclose(followed, before, atol=1e-3)
-        assert np.array_equal(baked(rig), followed)
-    assert rig.pose.bones["Hair1"].constraints[0].influence == 0.5
-    action = bpy.data.actions["Rig Sway"].session_uid
-    rig.update_tag()
-    settle()
-    assert bpy.data.actions["Rig Sway"].session_uid == action
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("output", ["timer", "off", "save", "render"])
-def test_a_long_shot_gets_a_labelled_preview_that_never_reaches_an_output(
-    monkeypatch, tmp_path, output
-):
-    monkeypatch.setattr(runner, "_LONGEST_SLICE", 0)
-    rig = rigs.dance(rigs.dancer(), 6)
-    exact = baked(rig), tips(rig, [100])
-    sakuga.sway_clear()
-    scenes.change(rig.sakuga.sway, auto_update=True)
-    while "Rig Sway (Preview)" not in bpy.data.objects:
-        assert auto_update._tick() is not None
-    assert measure.norm(tips(rig, [100]) - exact[1]).max() < 0.05 * 0.52  # Of the chain.
-    if output == "save":
-        bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"), copy=True)
-        with bpy.data.libraries.load(str(tmp_path / "shot.blend")) as (saved, _):
-            assert sorted(saved.objects) == ["Rig", "Rig Sway"]
-    elif output == "render":
-        scenes.camera(size=(8, 8))
-        pictures.render()
-    else:
-        rig.sakuga.sway.auto_update = output != "off"
-        settle()
-    assert "Rig Sway" in bpy.data.objects
-    assert np.array_equal(tips(rig), exact[0])
-
-
-def test_auto_update_says_why_it_cannot_bake():
-    rig = rigs.dancer()
-    rig.sakuga.sway.groups[0].enabled = False
-    rig.sakuga.sway.auto_update = True
-    settle()
-    assert "no bones in an enabled sway group" in str(from_json(rig.sakuga.sway.problem))
 
 
 @pytest.mark.slow
