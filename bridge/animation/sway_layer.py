@@ -13,7 +13,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object, PoseBone
+from bpy.types import Action, Object, PoseBone
 
 from ...solvers.frames import FrameRange
 from ...solvers.math import rotations
@@ -74,10 +74,22 @@ def is_edited(layer: Object) -> bool:
     return action is not None and action_hash.fingerprint(action) != layer[_FINGERPRINT]
 
 
-def label(layer: Object, preview: bool) -> None:
-    """Mark the layer as a preview, or as an exact bake."""
-    layer[_PREVIEW] = preview
-    layer.name += " (Preview)" * preview
+def whole_action(layer: Object) -> Action | None:
+    """The layer's exact bake or, for a preview, the earlier one that plays round it."""
+    if is_preview(layer):
+        return next((each.action for each in actions.strips(layer)), None)
+    return actions.action_of(layer)
+
+
+def make_preview(layer: Any, earlier: Action | None) -> None:
+    """Label a new layer as a preview. Outside its frames, it plays the `earlier` action."""
+    layer[_PREVIEW] = True
+    layer.name += " (Preview)"
+    if earlier:
+        # The strip finds its slot. Setting one crashes Blender while the layer has no pose yet.
+        track = layer.animation_data.nla_tracks.new()
+        track.strips.new(earlier.name, int(earlier.frame_range[0]), earlier)
+        layer.animation_data.action_extrapolation = "NOTHING"
 
 
 def _path_of(bone: str) -> str:
@@ -131,20 +143,21 @@ def write(
     return layer
 
 
-def discard(layers: Iterable[Any], unedited: Object | None = None) -> list[str]:
+def discard(layers: Iterable[Any], previewed: Object | None = None) -> list[str]:
     """Delete the layers that no rig uses. Returns the names of edited actions, which are kept.
 
-    A layer that was just found `unedited` is not checked again, which is slow for a long one.
+    A layer that is being `previewed` was just found unedited, and its `whole_action` stays.
     """
     kept = []
     for layer in set(layers) - {None}:
         if layer.is_editable and layer.users <= (layer.get(SELF) == layer):
-            action = actions.action_of(layer)
-            if action and layer != unedited and is_edited(layer):
+            action, whole = actions.action_of(layer), whole_action(layer)
+            if action and layer != previewed and is_edited(layer):
                 action.use_fake_user = True
                 kept.append(action.name)
+            unused = {action} - {whole} if layer == previewed else {action, whole}
             objects.remove(layer)
-            objects.remove_unused([action])
+            objects.remove_unused(unused)
     return kept
 
 

@@ -22,20 +22,24 @@ def replace(
     bones: Sequence[str],
     offsets: Floats,
     frame_range: FrameRange,
-    unedited: Object | None = None,
+    is_preview: bool,
 ) -> list[str]:
     """Switch off other physics on the `swaying` bones, and give the rig a new layer for `bones`.
 
-    Returns the names of the earlier layers that were kept, since the user had edited them. For
-    `unedited`, see `sway_layer.discard`.
+    Returns the names of the earlier layers that were kept, since the user had edited them.
     """
+    previewed = sway_layer.of(rig) if is_preview else None
+    earlier = sway_layer.whole_action(previewed) if previewed else None
     previous = _detach(rig)
     takeover.switch_off(rig, swaying)  # First, or the layer's armature would have live VRM springs.
     sway_layer.follow_renames(rig)
     sway_layer.release(rig, keep_edits=True, swaying=set(bones))
     existing = sway_layer.constraints(rig)
-    kept = sway_layer.discard(previous, unedited)
-    SwaySettings.stamp(rig).layer = sway_layer.write(rig, bones, offsets, frame_range, existing)
+    kept = sway_layer.discard(previous, previewed)
+    layer = sway_layer.write(rig, bones, offsets, frame_range, existing)
+    SwaySettings.stamp(rig).layer = layer
+    if is_preview:
+        sway_layer.make_preview(layer, earlier)
     return kept
 
 

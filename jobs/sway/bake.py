@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...bridge.animation import kept_poses, pose, sway_layer
+from ...bridge.animation import kept_poses, pose
 from ...bridge.data import actions, objects
 from ...bridge.scene import vrm_springs
 from ...errors import SakugaError, check_size
@@ -17,7 +17,7 @@ from ...properties import bones as bone_settings
 from ...properties.sway import SwaySettings
 from ...solvers import threads
 from ...solvers.frames import FrameRange
-from ...solvers.math.arrays import Floats, inverted, length, unit
+from ...solvers.math.arrays import inverted, length, unit
 from ...solvers.progress import Progress, Task
 from ...solvers.rig import growth
 from ...solvers.rig.skeleton import Motion
@@ -66,7 +66,9 @@ def simulate(rig: Object, inputs: SwayInputs, frame_range: FrameRange, is_previe
     swinging = simulation.swing(replace(inputs, is_draft=is_preview), recent_results.steps)
     offsets = yield from threads.in_background(swinging)
     _set_values(rig, action_result.stale_values(rig, FLATTENED))
-    kept = write(rig, inputs, offsets, frame_range, is_preview)
+    kept = sway_layers.replace(
+        rig, swaying_names(inputs.chains), rotated_names(inputs), offsets, frame_range, is_preview
+    )
     text = Message(
         "Baked {} over {}",
         counted(len(inputs.chains.bones), "bone"),
@@ -157,23 +159,6 @@ def read(
         scene, rig, frame_range, chains, motion, meshes, rounds_size
     )
     return replace(inputs, resets=resets > 0, influence=influence, ik=ik)
-
-
-def write(
-    rig: Object,
-    inputs: SwayInputs,
-    offsets: Floats,
-    frame_range: FrameRange,
-    preview: bool = False,
-) -> list[str]:
-    """Replace the rig's layer. Returns the names of edited bakes, which are kept."""
-    unedited = sway_layer.of(rig) if preview else None  # An edited bake gets no preview.
-    kept = sway_layers.replace(
-        rig, swaying_names(inputs.chains), rotated_names(inputs), offsets, frame_range, unedited
-    )
-    sway = SwaySettings.stamp(rig)
-    sway_layer.label(sway.layer, preview)
-    return kept
 
 
 def chains_of(rig: Object) -> BoneChains:

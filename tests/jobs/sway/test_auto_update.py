@@ -152,3 +152,23 @@ def test_a_pose_that_is_not_keyed_yet_outlasts_a_preview_and_a_bake():
     assert rig.sakuga.sway.layer.session_uid != old
     assert head.location[:] == (0.25, 0, 0)
     assert np.allclose(measure.head(rig, "Head"), shown)
+
+
+@pytest.mark.slow
+def test_the_earlier_bake_plays_round_a_preview_and_goes_with_the_exact_one(scene):
+    rig, far = rigs.dance(rigs.dancer(), 6), (20, 140)
+    earlier, names = (baked(rig), tips(rig, far), tips(rig, [90])), bpy.data.actions.keys()
+    rig.sakuga.sway.auto_update = True
+    for stiffness in (0.6, 0.9):
+        scene.frame_set(90)
+        old = rig.sakuga.sway.layer.session_uid
+        scenes.change(rig.sakuga.sway.groups[0], stiffness=(stiffness, stiffness))
+        while rig.sakuga.sway.layer.session_uid == old:
+            auto_update._tick()
+        assert rig.sakuga.sway.layer.name == "Rig Sway (Preview)"
+        assert np.allclose(tips(rig, far), earlier[1], atol=1e-6)
+        assert not np.allclose(tips(rig, [90]), earlier[2], atol=0.01)
+    settle()
+    assert bpy.data.actions.keys() == names
+    assert not rig.sakuga.sway.layer.animation_data.nla_tracks
+    assert not np.allclose(tips(rig, far), earlier[1], atol=0.01)
