@@ -71,11 +71,11 @@ class Runner:
         """Work for one slice, and return the report if the job is done.
 
         The slice is as long as the window took since the last one, so that a slow viewport cannot
-        starve the job. If the job `is_unasked`, the user is still working, and it may be shorter.
+        starve the job. If the job `is_unasked`, the user is still working, and it is half as long.
         """
         away = time.perf_counter() - self._paused
-        shortest = _SHORTEST_UNASKED if is_unasked else _SHORTEST_SLICE
-        report = self.advance(min(max(away, shortest), _LONGEST_SLICE), waits=False)
+        seconds = max(away / 2, _SHORTEST_UNASKED) if is_unasked else max(away, _SHORTEST_SLICE)
+        report = self.advance(min(seconds, _LONGEST_SLICE), waits=False)
         self._paused = time.perf_counter()
         return report
 

@@ -1,4 +1,4 @@
-"""A long track that is simulated from many frames at once, against the plain simulation of it."""
+"""A long track that is simulated from many frames at once or as a draft, against the plain way."""
 
 from dataclasses import replace
 
@@ -7,7 +7,7 @@ import pytest
 from sakuga.solvers import threads
 from sakuga.solvers.math.columns import dot
 from sakuga.solvers.memo import Memo
-from sakuga.solvers.particles import replicas, simulation
+from sakuga.solvers.particles import draft, replicas, simulation
 from sakuga.solvers.particles.animated_input import AnimatedInput
 from sakuga.solvers.particles.colliders import CollisionSegments, near_spheres
 from sakuga.solvers.particles.constraints import Links
@@ -140,6 +140,17 @@ def test_a_memo_drops_what_was_used_longest_ago():
     for name in "abac":
         memo.given(name).recalled(lambda: np.zeros(100))
     assert [memo.given(name).get() is not None for name in "abc"] == [True, False, True]
+
+
+@pytest.mark.parametrize("frames", [1, 2, 39, 40])
+def test_a_draft_takes_half_of_the_steps_and_swings_alike(advances, frames):
+    system = replace(pendulum(4)(1), rate=8 * FPS)
+    animation = track(frames).at(slice(frames))
+    rough = finish(draft.simulate(system, animation, FPS, 0))
+    assert len(advances) == frames // 2
+    exact = finish(simulation.simulate(system, animation, FPS))
+    swing = np.abs(exact - animation.goal).mean()
+    assert np.abs(rough - exact).mean() <= 0.2 * swing + 1e-6
 
 
 def test_a_task_in_the_background_raises_to_its_caller_and_stops_when_closed():
