@@ -21,7 +21,7 @@ class RestConstraint(Protocol):
 def colour(pairs: Ints, count: int) -> Ints:
     """Greedily number the `pairs` (m, 2) so that no two with the same colour share a particle."""
     taken, colours = [0] * count, []
-    for first, second in pairs.tolist():
+    for first, second in zip(*pairs.T.tolist(), strict=True):
         used = taken[first] | taken[second]
         lowest_free = ~used & (used + 1)
         taken[first] |= lowest_free

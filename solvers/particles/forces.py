@@ -38,21 +38,22 @@ class LinearForces:
         damping = response.damping + dt * spring
         scale = ~self._pinned / (1 + dt * (damping + response.drag))
         constant = gravity + damping * goal_velocity + response.drag * wind
-        self._retention, self._constant = scale, constant * (dt * scale)
-        self._spring_gain = spring * dt * scale
-        self._pin_gain = (self._pinned / dt).astype(scale.dtype)
+        self._constant, self._has_springs = constant * (dt * scale), bool(spring.any())
+        # With a row for each axis they need no broadcasting, which takes as long as the arithmetic.
+        gains = np.array([scale, spring * dt * scale, self._pinned / dt], scale.dtype)
+        self._retention, self._spring_gain, self._pin_gain = gains[:, None].repeat(3, 1)
 
     def apply(self, particles: Points, goal: Floats, next_goal: Floats) -> None:
         """Update the velocities for one substep, in which the goal moves to `next_goal`.
 
         Pins get the velocity that takes them exactly there.
         """
-        free = (
-            particles.velocity * self._retention
-            + (goal - particles.position) * self._spring_gain
-            + self._constant
-        )
-        particles.velocity = free + (next_goal - particles.position) * self._pin_gain
+        velocity = particles.velocity * self._retention
+        if self._has_springs:
+            velocity += (goal - particles.position) * self._spring_gain
+        velocity += self._constant
+        velocity += (next_goal - particles.position) * self._pin_gain
+        particles.velocity = velocity
 
 
 class Tension:
