@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..math.arrays import Floats, Ints
+from ..math.arrays import Bools, Floats, Ints
 from ..math.columns import ONE, ZERO, clamp, dot, gather, norm
 from .integrator import Points
 
@@ -29,9 +29,12 @@ class ContactPlanes(NamedTuple):
     normal_speed: Floats
     """(m,): the component of `velocity` along the normal."""
 
+    def only(self, wanted: Bools) -> "ContactPlanes":
+        return ContactPlanes(*(each.compress(wanted, -1) for each in self))
+
     def depth(self, position: Floats, time: float) -> Floats:
-        """How far each position (3, m) is behind its plane, or 0."""
-        return np.maximum(self.offset + self.normal_speed * time - dot(self.normal, position), ZERO)
+        """How far each position (3, m) is behind its plane. In front of it, this is negative."""
+        return self.offset + self.normal_speed * time - dot(self.normal, position)
 
 
 def corrections(
@@ -73,9 +76,9 @@ class RidgeContacts(NamedTuple):
         row = np.full(len(margin), -1)
         row[planes.indices] = np.arange(len(planes.indices))
         rows = gather(row, edges)
-        rows = rows[:, np.minimum(*rows) >= 0]
+        rows = rows.compress(np.minimum(*rows) >= 0, 1)
         cosine = dot(gather(planes.normal, rows[0]), gather(planes.normal, rows[1]))
-        rows = rows[:, (cosine < FLATTEST) & (cosine > SHARPEST)]
+        rows = rows.compress((cosine < FLATTEST) & (cosine > SHARPEST), 1)
         if not rows.size:
             return None
 
@@ -110,7 +113,8 @@ class RidgeContacts(NamedTuple):
         """Correct the positions for one substep. See `CapsuleContacts.push` for the arguments."""
         ends, count = self.planes.indices, particles.position.shape[1]
         position = (gather(particles.position, ends) * self.weights).sum(1)
-        if not (depth := self.planes.depth(position, time)).any():
+        depth = np.maximum(self.planes.depth(position, time), ZERO)
+        if not np.count_nonzero(depth):
             return
         move = position + (
             (gather(transport, ends) - gather(particles.previous, ends)) * self.weights

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -53,12 +53,22 @@ class MeshCollider:
 
     def nearest(self, frame: int, points: Floats, within: float) -> Ints:
         """The nearest triangle to each local point (3, n), or -1 if none is `within` distance."""
-        return _indices(map(self._tree(frame).find_nearest, _rows(points), repeat(within)))
+        return self.nearest_with_distance(frame, points, within)[0]
+
+    def nearest_with_distance(
+        self, frame: int, points: Floats, within: float
+    ) -> tuple[Ints, Floats]:
+        """The triangles of `nearest`, and the distance to each, which is `within` for a miss."""
+        results = map(self._tree(frame).find_nearest, _rows(points), repeat(within))
+        found = ((-1, within) if each[2] is None else each[2:] for each in results)
+        triangles, distances = np.fromiter(chain.from_iterable(found), float).reshape(-1, 2).T
+        return triangles.astype(int), distances
 
     def struck(self, frame: int, points: Floats, moves: Floats) -> Ints:
         """The first triangle that each local point (3, n) hits along its move (3, n), or -1."""
         rays = _rows(points), _rows(moves), norm(moves).tolist()
-        return _indices(map(self._tree(frame).ray_cast, *rays))
+        results = map(self._tree(frame).ray_cast, *rays)
+        return np.array([-1 if each[2] is None else each[2] for each in results], int)
 
     @property
     def is_still(self) -> bool:
@@ -102,11 +112,6 @@ class MeshCollider:
 def _rows(columns: Floats | Ints) -> Iterator[Any]:
     """The columns as tuples. As many lists would trigger full runs of the garbage collector."""
     return zip(*columns.tolist(), strict=True)
-
-
-def _indices(results: Any) -> Ints:
-    """The triangle index in each result of a BVH query, or -1 for a miss."""
-    return np.array([-1 if each[2] is None else each[2] for each in results], int)
 
 
 def nearest_shares(corners: Floats, points: Floats) -> Floats:

@@ -22,6 +22,11 @@ REQUERY_DISTANCE = 0.002
 """How far a particle that touches the mesh may slide before its next query."""
 MAX_DEVIATION = 0.01
 """How far a particle may stray from its predicted path between two calls of `find_contacts`."""
+SLOP = 0.1
+"""The fraction of its margin by which a particle may come nearer to its second triangle.
+
+Without it, the almost equal planes of a smooth surface would both have to be solved.
+"""
 
 
 class MeshContacts:
@@ -129,15 +134,40 @@ class MeshContacts:
             self._plane_distance = self._plane_distances(position)
         self._planes, self._ridges = [], None
         near = self._collides & (self._clearance - self._margin < travel + self._plane_distance)
-        for triangles in self._triangles:
-            if len(index := np.flatnonzero(near & (triangles >= 0))):
-                self._add_planes(
-                    index, triangles[index], position.take(index, 1), close[index], time
-                )
+        index = np.flatnonzero(near & (self._triangles[0] >= 0))
+        if len(index):
+            nearest = self._planes_of(index, self._triangles[0], position, time, close[index])
+            # A clearance from long ago says little, but a plane shows if its particle is still far.
+            reach = norm(move) + self._deformation + self._plane_distance
+            nearest = nearest.only(-nearest.depth(gather(position, index), time) < reach[index])
+            self._planes = [nearest, *self._second_planes(nearest, position, time, until)]
         if self._planes and self._edges is not None:
             self._ridges = RidgeContacts.find(
                 self._edges, self._planes[0], position, self._margin, self._friction, time
             )
+
+    def _second_planes(
+        self, nearest: ContactPlanes, position: Floats, time: float, until: float
+    ) -> list[ContactPlanes]:
+        """The planes of the second triangles that reach in front of the `nearest` planes, if any.
+
+        The other second triangles are forgotten: on a convex part, one plane keeps off both.
+        """
+        nearest = nearest.only(self._triangles[1, nearest.indices] >= 0)
+        index, normal = nearest.indices, nearest.normal[:, None]
+        if not len(index):
+            return []
+        corners, moved = self._corners(self._triangles[1, index])
+        heights = dot(corners, normal) - nearest.offset + self._margin[index]
+        if moved is not None:
+            rises = dot(moved, normal) - nearest.normal_speed
+            heights += np.maximum(rises * time, rises * until)
+        is_behind = heights.max(0) < SLOP * self._margin[index]
+        self._triangles[1, index[is_behind]] = -1
+        if not len(index := index[~is_behind]):
+            return []
+        planes = self._planes_of(index, self._triangles[1], position, time)
+        return [planes._replace(offset=planes.offset - SLOP * self._margin[index])]
 
     def _plane_distances(self, position: Floats) -> Floats:
         """(n,): the distance from the mesh within which each particle gets a contact plane.
@@ -176,45 +206,55 @@ class MeshContacts:
             mesh_move = np.where(last < 0, mesh_move, change.mean(1))
             points, move = points - mesh_move * time, move - mesh_move * (until - time)
 
-        nearest = mesh.nearest(frame, points, SEARCH_RADIUS)
-        corners = mesh.corners(frame, nearest)
-        gap = points - (corners * nearest_shares(corners, points)).sum(1)
-        self._clearance[index] = clearance = np.where(nearest < 0, SEARCH_RADIUS, norm(gap))
+        nearest, clearance = mesh.nearest_with_distance(frame, points, SEARCH_RADIUS)
+        self._clearance[index] = clearance
         other = np.where(last == nearest, self._triangles[1, index], last)
         fast = np.flatnonzero(norm(move) > np.maximum(clearance, self._margin[index]))
         struck = mesh.struck(frame, points.take(fast, 1), move.take(fast, 1))
         other[fast] = np.where(struck < 0, other[fast], struck)
+        nearest[fast] = np.where(nearest[fast] < 0, struck, nearest[fast])
         self._triangles[:, index] = nearest, np.where(other == nearest, -1, other)
 
-    def _add_planes(
-        self, index: Ints, triangles: Ints, position: Floats, is_nearest: Bools, time: float
-    ) -> None:
-        """Give each particle of `index` a plane through the nearest point of its triangle.
+    def _planes_of(
+        self,
+        index: Ints,
+        triangles: Ints,
+        position: Floats,
+        time: float,
+        is_nearest: Bools | None = None,
+    ) -> ContactPlanes:
+        """A plane for each particle of `index`, through the nearest point of its triangle.
 
-        A particle behind its triangle counts as inside the mesh only where `is_nearest` says that
-        no other triangle can be nearer.
+        `triangles` and `position` are for all particles. One that is behind its triangle counts as
+        inside the mesh only where `is_nearest` (m,) says that no other triangle can be nearer.
         """
-        corners = self._corners(0, triangles)
-        moved = self._corners(1, triangles) - corners if self._moves else np.zeros_like(corners)
-        corners += moved * time
+        position, (corners, moved) = gather(position, index), self._corners(triangles[index])
+        if moved is not None:
+            corners += moved * time
         weights = nearest_shares(corners, position)
-        gap, velocity = position - (corners * weights).sum(1), (moved * weights).sum(1)
+        gap = position - (corners * weights).sum(1)
+        velocity = np.zeros_like(gap) if moved is None else (moved * weights).sum(1)
         distance = norm(gap)
         facing = cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
         facing *= (self._outward or 1) * self._handedness / norm(facing)
         normal = np.where(distance > 1e-6, gap / distance, facing)
 
-        if self._outward and not self._planes:
+        if self._outward and is_nearest is not None:
             inside = is_nearest & (dot(normal, facing) < -0.7) & (distance < MAX_DEPTH)
             normal = np.where(inside, -normal, normal)
         offset = dot(normal, position - gap - velocity * time) + self._margin[index]
-        self._planes.append(ContactPlanes(index, normal, offset, velocity, dot(normal, velocity)))
+        return ContactPlanes(index, normal, offset, velocity, dot(normal, velocity))
 
-    def _corners(self, end: int, triangles: Ints) -> Floats:
-        """The corners (3 axes, 3 corners, n) in solver space, at the frame's start (0) or end."""
-        matrix = self._matrices[end, :3].astype(np.float32)
-        local = self._mesh.corners(self._frames[end], triangles)
-        return (matrix[:, :3] @ local.reshape(3, -1) + matrix[:, 3:]).reshape(local.shape)
+    def _corners(self, triangles: Ints) -> tuple[Floats, Floats | None]:
+        """The corners (3 axes, 3 corners, n) at the frame's start, and their move in it if any."""
+
+        def placed(end: int) -> Floats:
+            matrix = self._matrices[end, :3].astype(np.float32)
+            local = self._mesh.corners(self._frames[end], triangles)
+            return (matrix[:, :3] @ local.reshape(3, -1) + matrix[:, 3:]).reshape(local.shape)
+
+        start = placed(0)
+        return start, placed(1) - start if self._moves else None
 
     def _to_local(self, position: Floats, time: float) -> Floats:
         start, end = self._matrices

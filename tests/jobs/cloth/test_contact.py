@@ -70,6 +70,21 @@ def test_a_fast_fall_stops_on_either_side_of_a_thin_plane(turn):
     assert heights[-1].max() < -2.98
 
 
+@pytest.mark.slow
+def test_cloth_that_slides_into_a_groove_stays_off_both_sides():
+    profile = [(-2, 1.5), (0, -0.5), (2, 1.5)]
+    points = [(x, y, z) for y in (-2, 2) for x, z in profile]
+    scenes.select(scenes.mesh("Groove", points, [(0, 1, 4, 3), (1, 2, 5, 4)]))
+    sakuga.collider_add()
+    obj = loose(12, location=(0.55, 0, 0.1), rotation_euler=(0, -np.pi / 4, 0))
+    obj.sakuga.cloth.hangs = False
+    x, _, z = baked(obj, range(1, 37)).T
+    gaps = (z + 0.5 - np.abs(x)) / np.sqrt(2)
+    assert z.min() < -0.45
+    assert gaps.min() > 0.005
+
+
+@pytest.mark.slow
 def test_cloth_in_a_room_lands_on_its_floor():
     box(scale=(1.1, 1.1, 0.6))
     assert np.allclose(baked(loose(6), [24])[..., 2], -0.29, atol=0.01)
