@@ -37,7 +37,7 @@ class BendingConstraint:
         column = np.empty(len(both), int)
         column[order] = np.arange(len(both)) - both[order, 0].searchsorted(both[order, 0])
         kept = np.tile(column.reshape(2, -1).max(0) < MAX_NEIGHBOURS, 2)
-        (vertex, other), column = both[kept].T, column[kept] + 1
+        (vertex, other), column = both[kept].T, column[kept]
 
         spokes = rest[other] - rest[vertex]
         weights = _laplacian_weights(
@@ -46,21 +46,27 @@ class BendingConstraint:
         self._neighbours = np.tile(np.arange(count), (column.max(initial=0) + 1, 1))
         self._neighbours[column, vertex] = other
         self._weights, self._levers = np.zeros((2, *self._neighbours.shape), inverse_mass.dtype)
-        self._weights[0] = self._levers[0] = -np.bincount(vertex, weights, count)
         self._weights[column, vertex] = weights
         self._levers[column, vertex] = np.roll(weights, len(weights) // 2)
         self._levers *= inverse_mass
+        self._inverse_mass = inverse_mass
+        self._is_constrained = self._weights.any(0)
 
         spread = np.bincount(vertex, np.abs(weights) * dot(spokes, spokes), count)
         self._compliance = ((spread / (4 * rigidity)) ** 2).astype(inverse_mass.dtype)
         # All vertices move at once. Gershgorin's bound on the sum of corrections prevents
         # overshoot.
-        loads = np.abs(self._levers).sum(0)[self._neighbours]
-        self._load = (np.abs(self._weights) * loads).sum(0) + TINY
+        loads = np.abs(self._levers).sum(0) + inverse_mass * self._is_constrained
+        self._load = (np.abs(self._weights) * loads[self._neighbours]).sum(0)
+        self._load += loads * self._is_constrained + TINY
         self._gains: dict[float, tuple[float, Floats]] = {}
 
+    def _weighted_sums(self, values: Floats, weights: Floats) -> Floats:
+        """The weighted sum of the `values` (3, n) at each vertex's neighbours."""
+        return np.einsum("ikn,kn->in", gather(values, self._neighbours), weights)
+
     def _laplacians(self, position: Floats) -> Floats:
-        return np.einsum("ikn,kn->in", gather(position, self._neighbours), self._weights)
+        return self._weighted_sums(position, self._weights) - position
 
     def measure(self, shape: Floats) -> None:
         self._rest = norm(self._laplacians(shape))
@@ -69,7 +75,7 @@ class BendingConstraint:
         """The look-ahead in substeps, which gives the damping, and the gain at each vertex."""
         compliance = self._compliance / dt**2
         lead = min(VISCOSITY / dt, float(np.median(compliance / self._load)))
-        return lead, 1 / (self._load + np.maximum(compliance, lead * self._load))
+        return lead, self._is_constrained / (self._load + np.maximum(compliance, lead * self._load))
 
     def __call__(self, particles: Points) -> None:
         if particles.dt not in self._gains:
@@ -79,9 +85,8 @@ class BendingConstraint:
             particles.position + lead * (particles.position - particles.previous)
         )
         laplacians *= gain * (ONE - self._rest / norm(laplacians))
-        particles.position -= np.einsum(
-            "ikn,kn->in", gather(laplacians, self._neighbours), self._levers
-        )
+        particles.position += laplacians * self._inverse_mass
+        particles.position -= self._weighted_sums(laplacians, self._levers)
 
 
 def _laplacian_weights(vertex: Ints, spokes: Floats, count: int) -> Floats:

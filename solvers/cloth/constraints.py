@@ -17,8 +17,10 @@ from .fabrics import Fabric
 from .links import ClothLinks, LinkSet
 from .tethers import Tethers, nearest_pins
 
-STRAIN_ALLOWANCE = 0.03
+STRAIN_ALLOWANCE = 0.029
 """The strain that the strain limit allows even if Stretch is 0."""
+LONG_LINK_RELAXATION = 1.3
+"""Overcorrecting passes a pull on faster. Above 4/3, a link would feed its own oscillation."""
 LONG_LINK_BENDING = 0.5
 """Above this Bending, springs across four edges add to the stiffness."""
 
@@ -51,13 +53,11 @@ def build_constraints(
     long_links, path_lengths = _straight_runs(rest, threads)
     max_stretch = 1 + fabric.stretch / 100
 
-    paths = np.concatenate([threads, diagonals, surface.hinges[:, 2:]])
+    paths = np.concatenate([threads, quad_diagonals, surface.hinges[:, 2:]])
     pins, distances = nearest_pins(rest, paths, ~is_free, edges)
-    constraints: list[RestConstraint] = [
-        Tethers(row, (lengths * max_stretch).astype(REAL))
-        for row, lengths in zip(pins[::-1], distances[::-1], strict=True)
-        if np.isfinite(lengths).any()
-    ]
+    constraints: list[RestConstraint] = []
+    if not is_free.all():
+        constraints.append(Tethers(pins, (distances * max_stretch).astype(REAL)))
     # Frequencies depend on edge lengths, so that a fabric behaves alike at any resolution.
     stiffness = 1e-4 + 3 * fabric.bending**2 / (1.05 - fabric.bending)
     if fabric.bending > LONG_LINK_BENDING:
@@ -65,7 +65,12 @@ def build_constraints(
         constraints.append(ClothLinks([LinkSet(long_links, frequency, max_colours=6)], is_free))
     link_sets = [
         # Links pass a pull on by one edge a substep, so long threads would stretch without these.
-        LinkSet(long_links, longest=max_stretch * path_lengths / spans(long_links), max_colours=4),
+        LinkSet(
+            long_links,
+            longest=max_stretch * path_lengths / spans(long_links),
+            max_colours=4,
+            relaxation=LONG_LINK_RELAXATION,
+        ),
         LinkSet(diagonals, _wave_speed(fabric.shear) / spans(diagonals)),
         LinkSet(threads, _wave_speed(fabric.stretch) / spans(threads)),
     ]

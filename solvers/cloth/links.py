@@ -1,18 +1,17 @@
 """The distance constraints of cloth, whose free particles all have the same mass.
 
-The links of one colour share no particle, and are solved together. Each colour has its own copy of
-the positions, with its links' two ends in two blocks. One gather leads from a colour's copy to the
-next, and the arithmetic is done once for each link.
+The links of one colour share no particle, and are solved together. Positions are never scattered:
+each colour gathers its links' ends from wherever they were last written, and corrects them in a
+block of its own, after the blocks of the colours before it.
 """
 
 from collections.abc import Sequence
-from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
 
 from ..math.arrays import Bools, Floats, Ints
-from ..math.columns import ONE, gather, norm
+from ..math.columns import gather, magnitude, norm, scatter
 from ..particles.constraints import colour
 from ..particles.integrator import Points
 from ..particles.simulation import REAL
@@ -27,16 +26,22 @@ class LinkSet(NamedTuple):
     longest: Floats | float | None = None
     """If given, the link may shorten freely, and grow to this multiple of its rest length."""
     max_colours: int | None = None
-    """Drops the later colours, which have few links and yet cost a gather each."""
+    """Drops the later colours, which have few links and yet cost as many calls."""
+    relaxation: float = 1
+    """The multiple of each correction that is applied."""
 
 
 class _Colour:
-    """The links of one colour, and their copy of the positions."""
+    """The links of one colour, and their block of the storage."""
 
     def __init__(
         self, links: LinkSet, chosen: Ints, is_free: Bools, places: Ints, storage: Floats
     ) -> None:
-        """`places` (3, n) says where the positions are in the copy before, and is updated."""
+        """`storage` ends with the block. `places` (3, n) are the latest indices into it.
+
+        Those of the free ends are moved to the block. Both ends of a link are corrected, so a pin
+        is still read from where it was.
+        """
         self._ends = ends = links.pairs[chosen].T
         frequency, longest = (
             np.broadcast_to(each, len(links.pairs))[chosen].astype(REAL)
@@ -44,58 +49,62 @@ class _Colour:
         )
         self._compliance, self._longest = frequency**-2, longest
         self._may_shorten = links.longest is not None
-        self._share = (1 / is_free[ends].sum(0).clip(1)).astype(REAL)
-        self._gains: dict[float, Floats] = {}
+        self._share = (links.relaxation / is_free[ends].sum(0).clip(1)).astype(REAL)
 
-        # Both ends move, but a pin is also among the others, and is read from there.
-        is_other = np.ones(len(is_free), bool)
-        is_other[ends[is_free[ends]]] = False
-        blocks = *ends, np.flatnonzero(is_other)
-        self._sources = np.concatenate([places[:, block].ravel() for block in blocks])
-        self._copy = storage[: len(self._sources)]
-        self._first, self._second = self._copy[: 3 * ends.size].reshape(2, 3, -1)
-        for number, block in enumerate(blocks):
-            places[:, block] = 3 * len(chosen) * number + np.arange(3 * len(block)).reshape(3, -1)
+        self._earlier, block = np.split(storage, [len(storage) - 3 * ends.size])
+        self._first, self._second = self._block = block.reshape(2, 3, -1)
+        self._span = storage[: self._first.size].reshape(3, -1)
+        self._span_axes = list(self._span)
+        self._sources = np.stack([gather(places, each) for each in ends])
+        targets = np.arange(len(self._earlier), len(storage)).reshape(2, 3, -1)
+        for end, target in zip(ends, targets, strict=True):
+            scatter(places, end[is_free[end]], target.compress(is_free[end], 1))
 
     def measure(self, shape: Floats) -> None:
         first, second = (gather(shape, each) for each in self._ends)
         self._lengths = (norm(second - first) * self._longest).astype(REAL)
+        self._least_distance = self._lengths * (1 if self._may_shorten else 1e-6)
+        self._gains: dict[float, tuple[Floats, Floats]] = {}
 
-    def solve(self, before: Floats, dt: float) -> Floats:
-        """Fill this colour's copy from the one `before`, correct it, and return it."""
+    def solve(self, dt: float) -> None:
         if dt not in self._gains:
-            self._gains[dt] = self._share / (1 + self._compliance / dt**2)
-        before.take(self._sources, out=self._copy, mode="wrap")
-        span = self._second - self._first
-        distance = norm(span)
-        if self._may_shorten:
-            distance = np.maximum(distance, self._lengths)
-        span *= self._gains[dt] * (ONE - self._lengths / distance)
+            gain = self._share / (1 + self._compliance / dt**2)
+            self._gains[dt] = gain, gain * self._lengths
+        gain, scaled_lengths = self._gains[dt]
+        self._earlier.take(self._sources, out=self._block, mode="wrap")
+        span = np.subtract(self._second, self._first, out=self._span)
+        excess = gain - scaled_lengths / np.maximum(magnitude(span), self._least_distance)
+        for axis in self._span_axes:  # Quicker than broadcasting.
+            axis *= excess
         self._first += span
         self._second -= span
-        return self._copy
 
 
 class ClothLinks:
     """Solves sets of links in their order, a colour at a time."""
 
     def __init__(self, link_sets: Sequence[LinkSet], is_free: Bools) -> None:
-        self._places = np.arange(3 * len(is_free)).reshape(3, -1)
+        # The storage has room for one colour's spans, the positions at the start, and the blocks.
+        size = 3 * len(is_free)
+        self._storage = np.empty(2 * size + 3 * sum(each.pairs.size for each in link_sets), REAL)
+        used = 2 * size
+        self._start = self._storage[size:used].reshape(3, -1)
+        self._places = np.arange(size, used).reshape(3, -1)
         self._colours: list[_Colour] = []
-        # The copies take turns in two arrays, which stay in the processor's cache.
-        storage = cycle(np.empty((2, 2 * self._places.size), REAL))
         for links in link_sets:
             colours = colour(links.pairs, len(is_free))
             for number in range(colours.max(initial=-1) + 1)[: links.max_colours]:
                 chosen = np.flatnonzero(colours == number)
-                self._colours.append(_Colour(links, chosen, is_free, self._places, next(storage)))
+                used += 6 * len(chosen)
+                storage = self._storage[:used]
+                self._colours.append(_Colour(links, chosen, is_free, self._places, storage))
 
     def measure(self, shape: Floats) -> None:
         for each in self._colours:
             each.measure(shape)
 
     def __call__(self, particles: Points) -> None:
-        positions: Floats = particles.position.astype(REAL, copy=False).ravel()
+        self._start[:] = particles.position
         for each in self._colours:
-            positions = each.solve(positions, particles.dt)
-        particles.position = gather(positions, self._places)
+            each.solve(particles.dt)
+        particles.position = gather(self._storage, self._places)

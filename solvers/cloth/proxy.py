@@ -42,7 +42,10 @@ class Proxy:
     def mean(self, values: Floats) -> Floats:
         """Average values of the vertices (vertices, k) into values of the nodes (nodes, k)."""
         vertices, starts, counts = self._averaged
-        return np.add.reduceat(values.take(vertices, 0), starts, dtype=float) / counts[:, None]
+        averaged = values.take(vertices, 0).astype(float)
+        if len(vertices) == self.count:
+            return averaged
+        return np.add.reduceat(averaged, starts) / counts[:, None]
 
     @cached_property
     def _averaged(self) -> tuple[Ints, Ints, Ints]:
@@ -83,8 +86,12 @@ def simplify(rest: Floats, surface: Surface, pinned: Bools, node_count: int) -> 
 
 def _from_patches(patches: Ints, is_averaged: Bools, surface: Surface, margin: float) -> Proxy:
     edges = np.sort(patches[surface.edges])
-    edges = np.unique(edges[edges[:, 0] != edges[:, 1]], axis=0)
-    coarse = Surface.of(patches[surface.triangles], int(patches.max()) + 1)
+    count = int(patches.max()) + 1
+    keys = np.unique(edges[edges[:, 0] != edges[:, 1]] @ (count, 1))
+    edges, coarse = (
+        np.column_stack(np.divmod(keys, count)),
+        Surface.of(patches[surface.triangles], count),
+    )
     return Proxy(patches, is_averaged, coarse, edges, margin)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from ...messages import Message
 from .. import holds
 from ..math.arrays import Bools, Floats, Ints, inverted, length, transformed
+from ..math.columns import gather
 from ..math.topology import Surface
 from ..particles import cuts, preroll_loop
 from ..particles.animated_input import AnimatedInput
@@ -74,35 +75,34 @@ def drape(inputs: ClothInputs) -> Task[tuple[Floats, int]]:
     if inputs.wearer:
         carriers = world.carried(0, inputs.carried_by, from_rest[0] @ inputs.wearer.skeleton.rest)
 
-    goal = np.array([proxy.mean(shape) for shape in inputs.goal])
-    goal = _moved(inputs.matrices, goal)
+    goal = _moved(inputs.matrices, np.array([proxy.mean(shape).T for shape in inputs.goal]))
     # Cloth with no pin is not carried along by a cut.
     centre, carrier = np.zeros((len(goal), 3)), np.tile(np.eye(4), (len(goal), 1, 1))
     if pins.max() == 1:
         world, moves = world.joined_at_cuts(
-            goal[:, pins == 1].mean(1), from_rest[:, None], inputs.carried_by
+            goal[..., pins == 1].mean(2), from_rest[:, None], inputs.carried_by
         )
         wearer = inputs.wearer.placed(moves) if inputs.wearer else None
         inputs = replace(inputs, matrices=moves @ inputs.matrices, wearer=wearer, world=world)
         goal, from_rest = _moved(moves, goal), moves @ from_rest
-        centre, carrier = goal[:, pins == 1].mean(1), from_rest
+        centre, carrier = goal[..., pins == 1].mean(2), from_rest
 
     system = assemble(proxy, nodes, pins, max_distance, inputs.fabric, world, carriers)
     down = np.broadcast_to([[0], [0], [-GRAVITY * inputs.fabric.gravity]], (len(goal), 3, 1))
-    track = world.track(goal.swapaxes(1, 2), 0 * down, down)
+    track = world.track(goal, 0 * down, down)
     positions, spans = track.goal.copy(), cuts.takes(centre, carrier[:, None], inputs.resets)
     for take in preroll_loop.split(system, track, spans, inputs.resets, inputs.timing):
         start = take.frames.start
         rest_shape = proxy.mean(transformed(from_rest[start], garment.rest)).T
         lead_in = _lead_in(inputs, track, start, pin_bones, rest_shape)
         positions[take.frames] = yield from preroll_loop.play(system, track, lead_in, take)
-    deformed = yield from _deform_garment(inputs, proxy, rest, hosts, positions.swapaxes(1, 2))
+    deformed = yield from _deform_garment(inputs, proxy, rest, hosts, positions)
     return np.where(inputs.resets[:, None, None], given.goal, deformed[shown]), proxy.count
 
 
 def _moved(matrices: Floats, shapes: Floats) -> Floats:
-    """Each of `shapes` (frames, n, 3) transformed by its matrix, ten times as fast as by einsum."""
-    return shapes @ matrices[:, :3, :3].swapaxes(1, 2) + matrices[:, None, :3, 3]
+    """Each of `shapes` (frames, 3, n) transformed by its matrix."""
+    return matrices[:, :3, :3] @ shapes + matrices[:, :3, 3:]
 
 
 def _without_holds(inputs: ClothInputs) -> tuple[ClothInputs, Ints]:
@@ -178,19 +178,20 @@ def _lead_in(
 def _deform_garment(
     inputs: ClothInputs, proxy: Proxy, rest: Floats, hosts: Ints, positions: Floats
 ) -> Task[Floats]:
-    """The garment's vertices in object space, from the proxy's `positions` (frames, nodes, 3)."""
+    """The garment's vertices in object space, from the proxy's `positions` (frames, 3, nodes)."""
     deformed, to_object = inputs.goal.copy(), inverted(inputs.matrices)
     free = (proxy.node_of >= 0) & (inputs.garment.pins < 1)
     # Trim on a pinned vertex follows the animation, as that vertex does.
     is_bound = (hosts >= 0) & free[hosts]
     patches = np.where(is_bound, proxy.node_of[hosts], proxy.node_of)
     if proxy.count == (proxy.node_of >= 0).sum():
-        deformed[:, free] = _moved(to_object, positions[:, proxy.node_of[free]])
+        moved = _moved(to_object, gather(positions, proxy.node_of[free]))
+        deformed[:, free] = moved.swapaxes(1, 2)
     else:
         is_bound = is_bound | free
     if is_bound.any():
         binding = Binding(proxy, proxy.mean(rest), rest[is_bound], patches[is_bound])
         for frame, nodes in enumerate(positions):
-            deformed[frame, is_bound] = binding.deform(nodes, to_object[frame])
+            deformed[frame, is_bound] = binding.deform(nodes.T, to_object[frame])
             yield Progress(Message("Following the proxy"), frame + 1, len(positions))
     return deformed

@@ -1,8 +1,10 @@
 """Tethers, which keep cloth within reach of its pins."""
 
+from itertools import cycle
+
 import numpy as np
 
-from ..math.arrays import TINY, Bools, Floats, Ints, length, ranges, taken
+from ..math.arrays import TINY, Bools, Floats, Ints, length, ranges
 from ..math.columns import gather
 from ..math.topology import components
 from ..particles.constraints import limit_distance
@@ -13,6 +15,8 @@ MAX_TETHERS = 3
 
 With only one, cloth tears where the nearest pin changes.
 """
+FARTHER_INTERVAL = 3
+"""The substeps between two solves of the tethers after the nearest, which are seldom taut."""
 ROUNDING = 1e-9
 """A path must be this many metres shorter than another to replace it."""
 
@@ -20,25 +24,31 @@ ROUNDING = 1e-9
 class Tethers:
     """Long-range attachments: each particle stays within a distance of a pin (Kim et al. 2012).
 
-    Links alone take many substeps to pass a pull down a long chain. `pins` and `lengths` are (n,).
+    Links alone take many substeps to pass a pull down a long chain.
     """
 
     def __init__(self, pins: Ints, lengths: Floats) -> None:
-        self._pins, self._lengths = pins, lengths
+        """Both are (MAX_TETHERS, n), nearest first, as `nearest_pins` gives them."""
+        nearest, *farther = (
+            row for row in zip(pins, lengths, strict=True) if np.isfinite(row[1]).any()
+        )
+        self._schedule = cycle([[*farther[::-1], nearest], *[[nearest]] * (FARTHER_INTERVAL - 1)])
 
     def measure(self, shape: Floats) -> None:
         """Does nothing: the lengths are given to the constructor."""
 
     def __call__(self, particles: Points) -> None:
-        limit_distance(particles, gather(particles.position, self._pins), self._lengths)
+        for pins, lengths in next(self._schedule):
+            limit_distance(particles, gather(particles.position, pins), lengths)
 
 
 def nearest_pins(positions: Floats, paths: Ints, pinned: Bools, edges: Ints) -> tuple[Ints, Floats]:
     """For each vertex, the nearest pin in each of the nearest connected groups of pins.
 
     Returns the pins and their distances along `paths` (m, 2), both (MAX_TETHERS, n). An unused
-    entry has the vertex itself, and infinity. Every entry that improves is offered to the vertex's
-    neighbours, until none does (Bellman and Ford).
+    entry has the vertex itself, and infinity. The rows are found in turn. Vertices offer their pins
+    to those neighbours that have none of the same group yet, until no offer is an improvement
+    (Bellman and Ford).
     """
     count = len(positions)
     group = components(count, *edges[pinned[edges].all(1)].T)
@@ -51,25 +61,22 @@ def nearest_pins(positions: Floats, paths: Ints, pinned: Bools, edges: Ints) -> 
 
     nearest = np.tile(np.arange(count), (MAX_TETHERS, 1))
     distances = np.full(nearest.shape, np.inf)
-    vertex = pin = np.flatnonzero(pinned)
-    distance = np.zeros(len(vertex))
-    while len(vertex):
-        # Each vertex takes its best offer in this round, and the others wait for the next.
-        best = _least_of_each(vertex, distance, count)
-        at, waiting = vertex[best], np.delete(np.arange(len(vertex)), best)
-        row = _rivals(gather(group, gather(nearest, at)), group[pin[best]])
-        nearest[row, at], distances[row, at] = pin[best], distance[best]
-        ranks = np.argsort(gather(distances, at), 0, kind="stable")
-        nearest[:, at], distances[:, at] = nearest[ranks, at], distances[ranks, at]
-
-        steps, passed = ranges(firsts[at], degrees[at]), best.repeat(degrees[at])
-        vertex = np.concatenate([vertex[waiting], end[steps]])
-        pin = np.concatenate([pin[waiting], pin[passed]])
-        distance = np.concatenate([distance[waiting], distance[passed] + spans[steps]])
-        row = _rivals(gather(group, gather(nearest, vertex)), group[pin])
-        vertex, pin, distance = taken(
-            (vertex, pin, distance), np.flatnonzero(distance < distances[row, vertex] - ROUNDING)
-        )
+    distances[0, pinned] = 0
+    for row, (pins, least) in enumerate(zip(nearest, distances, strict=True)):
+        taken_groups = group[nearest[:row]]
+        # Entries are numbered as in the flattened arrays.
+        entries = np.flatnonzero(np.isfinite(distances))
+        while len(entries):
+            vertex = entries % count
+            steps = ranges(firsts[vertex], degrees[vertex])
+            entries, target = entries.repeat(degrees[vertex]), end[steps]
+            distance = distances.take(entries) + spans[steps]
+            offers = np.flatnonzero(distance < least[target] - ROUNDING)
+            pin, target, distance = nearest.take(entries[offers]), target[offers], distance[offers]
+            offers = np.flatnonzero((gather(taken_groups, target) != group[pin]).all(0))
+            best = offers[_least_of_each(target[offers], distance[offers], count)]
+            pins[target[best]], least[target[best]] = pin[best], distance[best]
+            entries = row * count + target[best]
     return nearest, distances
 
 
@@ -80,8 +87,3 @@ def _least_of_each(owners: Ints, values: Floats, count: int) -> Ints:
     candidates = np.flatnonzero(values == least[owners])
     np.maximum.at(chosen, owners[candidates], candidates)
     return chosen[chosen >= 0]
-
-
-def _rivals(groups: Ints, offered: Ints) -> Ints:
-    """The row of `groups` (MAX_TETHERS, n) that each offer may replace: its own, or the last."""
-    return np.select([*(groups[:-1] == offered)], range(MAX_TETHERS - 1), MAX_TETHERS - 1)

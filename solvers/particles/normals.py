@@ -1,33 +1,41 @@
 """The vertex normals of a sheet of particles."""
 
-from typing import Any
-
 import numpy as np
 
-from ..math.arrays import Floats, Ints
-from ..math.columns import cross, dot, norm
+from ..math.arrays import Floats, Ints, runs
+from ..math.columns import cross, dot, gather, norm
+
+MAX_TRIANGLES = 8
+"""A pole's smaller triangles are left out, as every vertex costs as much as the one with most."""
 
 
 class Normals:
     """Computes the vertex normals of a sheet, even if its triangles are wound inconsistently."""
 
     def __init__(self, triangles: Ints, rest: Floats) -> None:
-        self._triangles, faces = triangles.T, _face_normals(triangles.T, rest)
+        self._triangles, count = triangles.T.copy(), rest.shape[1]
+        faces = self._face_normals(rest)
+        by_size = np.argsort(-norm(faces), kind="stable")
+        corners = triangles[by_size].ravel()
+        face = by_size.repeat(3)[np.argsort(corners, kind="stable")]
+        vertex, rank = runs(np.bincount(corners, minlength=count))
         # The largest triangle at each vertex decides which side is outward.
-        chosen = np.zeros_like(rest)
-        order = np.argsort(norm(faces))
-        chosen[:, triangles[order].ravel()] = faces[:, order].repeat(3, 1)
-        self._signs = np.sign(dot(chosen[:, self._triangles], faces[:, None]))
+        largest = face[np.arange(len(face)) - rank]
+        signs = np.sign(dot(gather(faces, face), gather(faces, largest)))
+
+        is_kept = rank < MAX_TRIANGLES
+        self._faces = np.zeros((rank[is_kept].max(initial=-1) + 1, count), int)
+        self._signs = np.zeros(self._faces.shape, np.float32)
+        cells = rank[is_kept], vertex[is_kept]
+        self._faces[cells], self._signs[cells] = face[is_kept], signs[is_kept]
 
     def __call__(self, position: Floats) -> Floats:
         """Unit normals (3, n) for positions (3, n). A vertex with no triangle gets zero."""
-        corners, count = self._triangles.ravel(), position.shape[1]
-        faces = (_face_normals(self._triangles, position)[:, None] * self._signs).reshape(3, -1)
-        normals: Any = np.stack([np.bincount(corners, axis, count) for axis in faces])
-        return (normals / norm(normals)).astype(position.dtype)
+        faces = gather(self._face_normals(position), self._faces)
+        normals = np.einsum("ikn,kn->in", faces, self._signs)
+        return normals / norm(normals)
 
-
-def _face_normals(triangles: Ints, position: Floats) -> Floats:
-    """The normals (3, triangles), each as long as twice its triangle's area."""
-    a, b, c = (position.take(corner, 1) for corner in triangles)
-    return cross(b - a, c - a)
+    def _face_normals(self, position: Floats) -> Floats:
+        """The normals (3, triangles), each as long as twice its triangle's area."""
+        a, b, c = (gather(position, corner) for corner in self._triangles)
+        return cross(b - a, c - a)

@@ -24,6 +24,8 @@ from .self_collision import SelfContacts
 
 MAX_SUBSTEPS = 48
 STRAIN_LIMIT_ROUNDS = 3
+STRAIN_LIMIT_TOLERANCE = 5e-5
+"""The strain limit has converged once no particle moves this far, in metres."""
 QUERY_DISTANCE = 0.03
 """How far particles may move before mesh contacts and self-contacts are searched for again."""
 REAL = np.float32
@@ -263,8 +265,11 @@ class ParticleSimulation:
             limited = replace(particles, position=particles.position.copy())
             for _ in range(STRAIN_LIMIT_ROUNDS):
                 system.strain_limit(limited)
+                limited_once = limited.position.copy()
                 system.strain_limit(limited)
                 collide(limited)
+                if np.abs(limited.position - limited_once).max() < STRAIN_LIMIT_TOLERANCE:
+                    break
             self.output = limited.position
 
     def _anchor_transport(self, move: Floats) -> Floats:

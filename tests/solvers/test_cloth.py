@@ -13,6 +13,7 @@ from sakuga.solvers.cloth.simulation import ClothInputs, Garment, drape
 from sakuga.solvers.math.topology import Surface
 from sakuga.solvers.particles.constraints import colour
 from sakuga.solvers.particles.integrator import Points
+from sakuga.solvers.particles.normals import Normals
 from sakuga.solvers.particles.preroll_loop import Timing
 from sakuga.solvers.particles.world import Colliders, World
 from sakuga.solvers.progress import finish
@@ -70,6 +71,13 @@ def test_damped_cloth_falls_at_its_terminal_speed():
     assert (heights[-2] - heights[-1]) * FPS == pytest.approx(GRAVITY / 4, rel=0.01)
 
 
+@pytest.mark.parametrize("drag", [1, 5])
+def test_a_level_sheet_falls_at_the_speed_at_which_the_air_carries_its_weight(drag):
+    heights = simulated(square((0, 1, 0)), 36, drag=drag)[..., 2].mean(1)
+    speed = (heights[-2] - heights[-1]) * FPS
+    assert drag * (0.2 * speed + 2 * speed * (1 + speed)) == pytest.approx(GRAVITY, rel=0.04)
+
+
 def test_a_pinned_edge_stays_while_the_rest_swings_down_to_hang_at_its_length():
     mesh = square((0, 0.6, -0.8))
     positions = simulated(mesh, 60, pinned=SIDE, damping=1, bending=0)
@@ -97,6 +105,19 @@ def test_cloth_on_a_slope_accelerates_by_coulombs_law(friction):
     positions = simulated((rest, surface), 13, floor=normal, friction=friction)
     acceleration = GRAVITY * max(sine - friction * cosine, 0)
     assert np.allclose(positions[-1] - rest, downhill * acceleration * 0.5**2 / 2, atol=0.006)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_normals_are_the_sums_of_the_triangles_however_those_are_wound(seed):
+    random = np.random.default_rng(seed)
+    rest, surface = square((0, 1, 0))
+    bent, triangles = rest + random.normal(0, 0.03, rest.shape), surface.triangles
+    wanted = np.zeros_like(rest)
+    for corners in triangles:
+        wanted[corners] += np.cross(*(bent[corners[1:]] - bent[corners[0]]))
+    mixed = np.where(random.random((len(triangles), 1)) < 0.5, triangles, triangles[:, ::-1])
+    cosines = (Normals(mixed, rest.T)(bent.T).T * wanted).sum(1) / np.linalg.norm(wanted, axis=1)
+    assert np.abs(cosines) == pytest.approx(1)
 
 
 def test_the_solvers_import_without_blender():
