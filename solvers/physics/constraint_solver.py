@@ -89,7 +89,7 @@ class ConstraintSolver:
         self._jacobian = jacobian.swapaxes(1, 2).reshape(-1, 3, 12)
         inverse_mass = (bodies.free[:, None] / mass).take(ends, 0).reshape(-1, 12, 1)
         self._compliance = (self._jacobian**2 @ inverse_mass)[..., 0] + TINY
-        self._island = system.couple(ends)
+        self._island = system.island_of(ends)
         self._max_stiffness = (
             JOINT_STIFFNESS * np.bincount(system.island, mass[:, 0])[self._island, None]
         )
@@ -141,9 +141,11 @@ class ConstraintSolver:
     def _change(self, stiffness: Floats, loads: Floats) -> Floats:
         """The change of the twists under `loads` (m, 3) along axes that have `stiffness` (m, 3)."""
         acting = (stiffness @ _ONES).nonzero()[0]
-        jacobian, stiffness, loads = taken((self._jacobian, stiffness, loads), acting)
+        ends, jacobian, stiffness, loads = taken(
+            (self._rows.ends, self._jacobian, stiffness, loads), acting
+        )
         weighted = np.concatenate([loads[..., None], stiffness[..., None] * jacobian], 2)
-        return self._system.solve(self._mass, acting, jacobian.swapaxes(1, 2) @ weighted)
+        return self._system.solve(self._mass, ends, jacobian.swapaxes(1, 2) @ weighted)
 
     def _has_converged(
         self, speeds: Floats, violation: Floats, pull: Floats, impulse: Floats, fall: float

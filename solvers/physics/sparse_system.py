@@ -35,25 +35,24 @@ class SparseSystem:
         self.island = components(len(free), *pairs[free[pairs].all(1)].T)
         """For every body, a label of its connected island."""
         self._columns: Any = None
+        self._coupled = np.zeros((0, 2), int)
+        """The pairs that `solve` has been given so far."""
+        self._pair_numbers = np.full((len(free), len(free)), -1, np.int32)
 
-    def couple(self, ends: Ints) -> Ints:
-        """Set the pairs of bodies (m, 2) whose blocks `solve` takes. Returns each pair's island."""
-        is_free = self._free.take(ends)
-        first, second = ends[is_free[:, 0] & is_free[:, 1]].T
-        if (
-            self._columns is None
-            or not (self._columns[first, second] + self._columns[second, first]).all()
-        ):
-            self._lay_out(*_elimination_order(self._free, first, second))
-        self._pair_cells = self._cells(ends).reshape(len(ends), -1)
-        return self.island[np.where(is_free[:, 0], ends[:, 0], ends[:, 1])]
+    def island_of(self, ends: Ints) -> Ints:
+        """The island of each pair of bodies (m, 2), of which at least one is free."""
+        return self.island[np.where(self._free[ends[:, 0]], ends[:, 0], ends[:, 1])]
 
-    def solve(self, diagonal: Floats, pairs: Ints, blocks: Floats) -> Floats:
+    def solve(self, diagonal: Floats, ends: Ints, blocks: Floats) -> Floats:
         """The solution (bodies, 6), which is zero for bodies that are not free.
 
-        `pairs` (k,) are indices of coupled pairs, and `blocks` (k, 12, 13) has the part of each in
-        the right-hand side and then in the matrix. `diagonal` (bodies, 6) is added to the matrix.
+        `ends` (k, 2) are pairs of bodies, and `blocks` (k, 12, 13) has the part of each in the
+        right-hand side and then in the matrix. `diagonal` (bodies, 6) is added to the matrix.
         """
+        pairs = self._pair_numbers[ends[:, 0], ends[:, 1]]
+        if self._columns is None or (pairs < 0).any():
+            self._couple(ends[pairs < 0])
+            pairs = self._pair_numbers[ends[:, 0], ends[:, 1]]
         cells = np.zeros(self._size + 1)
         cells[self._diagonal_cells] = diagonal[self._free]
         np.add.at(cells, self._pair_cells.take(pairs, 0).ravel(), blocks.ravel())
@@ -71,6 +70,24 @@ class SparseSystem:
             known = solution.take(fronts[:, 1:], 0).reshape(len(fronts), -1, 1)
             solution[fronts[:, 0]] = reduced[..., 0] - (reduced[..., 1:] @ known)[..., 0]
         return solution[:-1]
+
+    def _couple(self, ends: Ints) -> None:
+        """Find cells for more pairs (m, 2), in a new layout if the present one has none for some.
+
+        Only pairs that push on each other get any. Boxes that stand side by side are then solved
+        as separate columns, at a cost that is linear in their number.
+        """
+        count = len(self._free)
+        new = np.column_stack(np.divmod(np.unique(ends @ (count, 1)), count))
+        self._pair_numbers[new[:, 0], new[:, 1]] = len(self._coupled) + np.arange(len(new))
+        self._coupled = np.concatenate([self._coupled, new])
+        first, second = self._coupled[self._free[self._coupled].all(1)].T
+        if (
+            self._columns is None
+            or not (self._columns[first, second] + self._columns[second, first]).all()
+        ):
+            self._lay_out(*_elimination_order(self._free, first, second))
+        self._pair_cells = self._cells(self._coupled).reshape(-1, 12 * 13)
 
     def _lay_out(self, rounds: list[Ints], core: Ints, stops: Ints) -> None:
         """Give each body its rows, for the result of `_elimination_order`."""

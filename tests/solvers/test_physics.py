@@ -26,10 +26,10 @@ def test_the_sparse_solver_agrees_with_a_dense_one(seed, pairs_a_body):
         matrix[np.ix_(own, own)] += block
         right[own] += load
     system, kept = SparseSystem(free, ends), free.repeat(6)
-    system.couple(ends[:2])  # Contacts that appear later need another layout.
-    system.couple(ends)
+    parts = np.dstack([loads, blocks])
+    system.solve(diagonal, ends[:2], parts[:2])  # Contacts that appear later need another layout.
     wanted = np.linalg.solve(matrix[np.ix_(kept, kept)], right[kept])
-    solution = system.solve(diagonal, acting, np.dstack([loads, blocks])[acting])
+    solution = system.solve(diagonal, ends[acting], parts[acting])
     assert solution[free].ravel() == pytest.approx(wanted)
     assert not solution[~free].any()
 
