@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..math.arrays import TINY, Floats, Ints, cross, dot, joined, length, taken, unit
+from ..math import columns
+from ..math.arrays import TINY, Floats, Ints, across, dot, joined, length, taken, unit
 from ..particles.colliders import Capsules, closest, radius_at
 from .mass_properties import Hull
 
@@ -100,8 +101,7 @@ def hull_contacts(hulls: Hulls, pairs: Ints, margin: Floats) -> HullContacts | N
     pair, feature, point, gaps = joined([one, other])
     gaps = np.maximum(gaps, gap[pair])
     # Every corner is found by each of its edges. Of those in one cell, the nearest is kept.
-    sideways = point - first.corners[pair, 0]
-    sideways -= normal[pair] * dot(sideways, normal[pair])[:, None]
+    sideways = across(point - first.corners[:, 0].take(pair, 0), normal.take(pair, 0))
     cells = np.floor(sideways / (31 * tolerance[pair, None]) + 0.37).astype(int)
     order = np.argsort(np.floor(gaps / tolerance[pair] * 4 + 0.5), kind="stable")
     keys = (cells @ (1, 1 << 14, 1 << 28) + (pair << 43))[order]
@@ -141,17 +141,22 @@ def _best_edge_axis(first: Hulls, second: Hulls, normal: Floats) -> tuple[Floats
         order = np.minimum(heights[..., 0], heights[..., 1]) + 1e-3 * (
             heights[..., 0] + heights[..., 1]
         )
-        edges = hulls.edges[
-            every[:, None], (order + hulls.padding_penalty()).argsort(1)[:, :EDGE_CANDIDATES]
-        ]
-        return unit(edges[:, :, 1] - edges[:, :, 0])
+        nearest = (order + hulls.padding_penalty()).argsort(1)[:, :EDGE_CANDIDATES]
+        ends = hulls.edges.reshape(-1, 2, 3).take(nearest + order.shape[1] * every[:, None], 0)
+        spans = (ends[:, :, 1] - ends[:, :, 0]).T.copy()
+        return spans / columns.norm(spans)
 
-    axes = cross(foremost(first, -normal)[:, :, None], foremost(second, normal)[:, None])
-    axes = axes.reshape(len(normal), -1, 3)
-    axes = np.where(length(axes)[..., None] < 0.02, normal[:, None], unit(axes))
-    axes *= np.where(axes @ normal[..., None] < 0, -1, 1)
-    gaps = _projected(first.corners, axes).min(0) - _projected(second.corners, axes).max(0)
-    return axes[every, gaps.argmax(1)], gaps.max(1)
+    # As columns (3, axes, pairs), so that numpy's inner loops run along the pairs.
+    axes = columns.cross(foremost(first, -normal)[:, :, None], foremost(second, normal)[:, None])
+    axes, forward = axes.reshape(3, -1, len(normal)), normal.T.copy()[:, None]
+    sines = columns.norm(axes)
+    axes /= np.where(columns.dot(axes, forward) < 0, -sines, sines)
+    axes = np.where(sines < 0.02, forward, axes)
+    ones, others = (
+        np.einsum("icp,iap->cap", each.corners.T.copy(), axes) for each in (first, second)
+    )
+    gaps = ones.min(0) - others.max(0)
+    return axes[:, gaps.argmax(0), every].T, gaps.max(0)
 
 
 class _ClippedPoints(NamedTuple):
@@ -174,8 +179,9 @@ def _clip_edges(
         np.minimum(heights[..., 0], heights[..., 1]) + hulls.padding_penalty() < top
     )
     facing = _projected(others.normals, normal[:, None])[..., 0]
-    ends = hulls.edges[pair, edge]
-    above = _projected(others.normals.take(pair, 0), ends).transpose(2, 0, 1).copy()
+    # From here on the edges are the last axis, along which numpy's inner loops are long.
+    ends = hulls.edges.reshape(-1, 2, 3).take(pair * heights.shape[1] + edge, 0).T.copy()
+    above = np.einsum("iek,ifk->efk", ends, others.normals.T.take(pair, 2))
     above -= others.heights.T.take(pair, 1)
     outside = above - (np.maximum(facing, 0) * margin + tolerance).take(pair, 1)
     rise = outside[1] - outside[0] + TINY
@@ -183,7 +189,7 @@ def _clip_edges(
     enters = np.where(rise < 0, crossing, 0).max(0, initial=0)
     leaves = np.where(rise > 0, crossing, 1).min(0, initial=1)
     hit = np.flatnonzero(enters <= leaves)
-    pair, edge, ends = taken((pair, edge, ends), hit)
+    pair, edge, ends = pair[hit], edge[hit], ends.take(hit, 2)
     facing = facing.take(pair, 1)
     gaps = np.where(facing > 0.2, above.take(hit, 2) / np.maximum(facing, 0.2), -1e9)
     start, slope = gaps[0], gaps[1] - gaps[0]
@@ -193,10 +199,10 @@ def _clip_edges(
     slope_change = slope[other, every] - slope[one, every] + TINY
     ridge = np.clip((start[one, every] - start[other, every]) / slope_change, enters, leaves)
     along = np.stack([enters, leaves, ridge])
-    points = ends[:, :1] + (ends[:, 1:] - ends[:, :1]) * along.T[..., None]
+    points = ends[:, :1] + (ends[:, 1:] - ends[:, :1]) * along
     gaps = (start[:, None] + slope[:, None] * along).max(0).T
     features = 3 * edge[:, None] + np.arange(3)
-    return _ClippedPoints(pair.repeat(3), features.ravel(), points.reshape(-1, 3), gaps.ravel())
+    return _ClippedPoints(pair.repeat(3), features.ravel(), points.T.reshape(-1, 3), gaps.ravel())
 
 
 def capsule_contacts(packed: Floats, hulls: Hulls, margin: Floats) -> HullContacts:
