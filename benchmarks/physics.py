@@ -1,4 +1,4 @@
-"""A ragdoll, bricks, a heap of dice and a ball on a rope, beside Blender's rigid body world."""
+"""A ragdoll, bricks, heaps, stacks and a ball on a rope, beside Blender's rigid body world."""
 
 import bpy
 import measure
@@ -9,7 +9,7 @@ from common import fresh, play, seconds
 from mathutils import Matrix, Vector
 
 sakuga = bpy.ops.sakuga
-HEAP_FRAMES = 24
+HEAP_FRAMES, STACK_FRAMES = 24, 12
 LIMBS = ("upper_arm", "forearm", "hand", "thigh", "shin", "foot")
 ROLES = ("hips", "spine", "chest", "head", *(f"{part}.{side}" for part in LIMBS for side in "LR"))
 
@@ -70,12 +70,16 @@ def bricks(frames):
     return scenes.select(*map(things.box, places))
 
 
+def cube_of_cells(count):
+    side = round(count ** (1 / 3))
+    return np.column_stack(np.unravel_index(range(count), (count, side, side))[::-1])
+
+
 def dice(count):
     """Dice of 10 cm, turned at random, in a cube of rows and layers above the floor."""
     fresh(HEAP_FRAMES)
-    side, turns = round(count ** (1 / 3)), np.random.default_rng(0).uniform(0, 3, (count, 3))
-    cells = np.column_stack(np.unravel_index(range(count), (count, side, side))[::-1])
-    places = 0.18 * cells + (0, 0, 0.15)
+    turns = np.random.default_rng(0).uniform(0, 3, (count, 3))
+    places = 0.18 * cube_of_cells(count) + (0, 0, 0.15)
     return scenes.select(
         *(things.box(at, 0.1, rotation_euler=turn) for at, turn in zip(places, turns, strict=True))
     )
@@ -94,6 +98,20 @@ def heaps():
             f"physics_bake, a heap of {count} dice",
             f"{own:.0f} ms a frame, {own / costs[15]:.1f}× that of 15",
             f"Rigid body world {peer:.1f}, which is {own / peer:.1f}× as quick",
+        )
+
+
+def stacks():
+    """Boxes of 10 cm that stand 1 mm apart, for the half second before they fall asleep."""
+    for count in (50, 150, 400):
+        fresh(STACK_FRAMES)
+        scenes.select(*(things.box(0.101 * at + (0, 0, 0.051), 0.1) for at in cube_of_cells(count)))
+        sakuga.rigid_setup()
+        own = per_frame(sakuga.physics_bake, STACK_FRAMES)
+        yield (
+            f"physics_bake, a stack of {count} boxes",
+            f"{own:.0f} ms a frame, {own / count:.1f} for each box",
+            "",
         )
 
 
@@ -118,6 +136,7 @@ def run():
     )
 
     yield from heaps()
+    yield from stacks()
 
     fresh(96)
     things.rope((0, 0, 3), things.ball((2, 0, 3)))
