@@ -9,9 +9,9 @@ import measure
 import numpy as np
 import scenes
 from mathutils.bvhtree import BVHTree
-from sakuga.bridge.nodes import modifiers
+from sakuga.bridge.nodes import crowd_nodes, modifiers
 from sakuga.bridge.nodes.vertex_cache import StoredCache
-from sakuga.jobs.crowd import character_poses, instancing
+from sakuga.jobs.crowd import character_poses
 
 TREAD, RISER = 0.28, 0.17
 SIDE = 30
@@ -98,7 +98,7 @@ def _points(mesh):
 def clip_poses(crowd, frames):
     """The poses (poses, vertices, 3) on a level floor, and each agent's (frames, agents)."""
     tree = crowd.sakuga.crowd.tree
-    table = instancing.table_of(tree).evaluated_get(bpy.context.evaluated_depsgraph_get())
+    table = crowd_nodes.table_of(tree).evaluated_get(bpy.context.evaluated_depsgraph_get())
     geometry = table.evaluated_geometry()
     handles = geometry.instances_pointcloud().attributes[".reference_index"].data
     references = geometry.instance_references()

@@ -152,7 +152,8 @@ def _read_by(block: Any) -> list[Any]:
     found: list[Any] = []
     if isinstance(block, NodeTree):
         found += [getattr(node, "node_tree", None) for node in block.nodes]
-        sockets: Any = (socket for node in block.nodes for socket in node.inputs)
+        nodes = () if READS_ANY_OBJECT in block else block.nodes
+        sockets: Any = (socket for node in nodes for socket in node.inputs)
         found += [each.default_value for each in sockets if each.type in ("OBJECT", "COLLECTION")]
     elif isinstance(block, Collection):
         found += block.objects

@@ -27,6 +27,8 @@ _NORMAL, _HITS, _SHARE, _POLYGON = (
     f"sakuga_{name}" for name in ("normal", "hits", "share", "polygon")
 )
 _DETAIL = {"Transform": "Matrix", "Borders": "Geometry", "Outlines": "Geometry"}
+INPUTS = TESTS | _DETAIL | {"Threshold": "Float", "Receives": "Bool"}
+"""Those of `pieces`."""
 
 
 def _place_and_normal(graph: GeometryGroup, transform: Socket) -> tuple[Socket, Socket]:
@@ -180,7 +182,7 @@ def pieces(graph: GeometryGroup) -> NodeTree:
 
     `Others` are the rest of the faces that it `Receives` on.
     """
-    given = graph.inputs(TESTS | _DETAIL | {"Threshold": "Float", "Receives": "Bool"})
+    given = graph.inputs(INPUTS)
     mesh = graph.call(
         _prepared(), graph.geometry, **graph.passing(given, ["Transform", "Size", "Receives"])
     )
@@ -204,28 +206,34 @@ def pieces(graph: GeometryGroup) -> NodeTree:
     return graph.finish(meshes[0], Others=meshes[1])
 
 
-@shared("Sakuga Shadow Lift")
-def lifted(graph: GeometryGroup) -> NodeTree:
-    """Moves pieces toward the camera by a fraction of a pixel, so that they cover their mesh."""
-    matrix, is_doubled = graph.inputs({"Transform": "Matrix", "Doubled": "Bool"}).values()
+def lift(graph: GeometryGroup, place: Socket) -> Socket:
+    """The least move toward the camera with which a copy covers what is at the place."""
     camera = camera_nodes.active(graph)
-    view = graph.call(shadow_rays.view(), Place=matrix @ graph.position())
+    view = graph.call(shadow_rays.view(), Place=place)
     distance = view["Distance"]
     depth_step = (distance * distance / camera["Near"]).unless(
         camera["Flat"], camera["Far"]
     ) / 2**24
-    lift = view * (
+    return view * (
         (view["Pixel"] * 0.05).math(
             "MAXIMUM", (depth_step * 4).math("MINIMUM", view["Pixel"] * 0.3)
         )
         + distance * 1e-5
     )
+
+
+@shared("Sakuga Shadow Lift")
+def lifted(graph: GeometryGroup) -> NodeTree:
+    """Moves pieces toward the camera by a fraction of a pixel, so that they cover their mesh."""
+    matrix, is_doubled = graph.inputs({"Transform": "Matrix", "Doubled": "Bool"}).values()
+    move = lift(graph, matrix @ graph.position())
+    own_move = matrix.inverse().turn(move)
     # The lining of a doubled face would come out in front of its cloth.
-    facing = graph.node("GeometryNodeInputNormal")["True Normal"].dot(matrix.inverse().turn(view))
+    facing = graph.node("GeometryNodeInputNormal")["True Normal"].dot(own_move)
     mesh = graph.keep(graph.geometry, "FACE", ~(is_doubled & (facing < 0)))
     seen_at = graph.attribute(tone_nodes.PLACE, "FLOAT_VECTOR")
-    mesh = graph.store(mesh, "POINT", **{tone_nodes.PLACE: seen_at + lift})
-    mesh = graph.node("GeometryNodeSetPosition", mesh, Offset=matrix.inverse().turn(lift))
+    mesh = graph.store(mesh, "POINT", **{tone_nodes.PLACE: seen_at + move})
+    mesh = graph.node("GeometryNodeSetPosition", mesh, Offset=own_move)
     return graph.finish(mesh)
 
 

@@ -1,19 +1,22 @@
 """Decides which of a scene's meshes cast shadows, and which receive them and a rim."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from bpy.types import Material, Object, Scene, ViewLayer
 
-from ...bridge.data import actions, head_attributes, instances, objects
+from ...bridge.data import actions, head_attributes, instances, meshes, objects
 from ...bridge.data.instances import Instancers, Placed
-from ...bridge.nodes import modifiers
+from ...bridge.nodes import crowd_nodes, modifiers
 from ...bridge.shading import opacity, outline_shells, surface_maps
 from ...properties.cel import CelRecord
+from ...properties.crowd import CrowdSettings
 from ..core import figure_size, selection
-from . import doubled_faces, enclosures, style_nodes
+from . import cel_materials, doubled_faces, enclosures, object_inputs, style_nodes
 from .object_inputs import Carried
 from .style_nodes import CelStyle
 
@@ -104,6 +107,13 @@ class ShadowPart:
         return {number: slot.material for number, slot in slots if slot.link == "OBJECT"}
 
     @property
+    def read(self) -> set[Any]:
+        """The objects, materials and shader that its nodes refer to."""
+        holed = (obj.data.materials[slot] for obj, slot, _ in self.instanced or ())
+        shader = self.style and self.style.shader
+        return {self.obj, *self.instancers, shader, *self.own_materials.values(), *holed} - {None}
+
+    @property
     def summary(self) -> list[Any]:
         """What its nodes are built from, without names."""
         obj, offsets = self.obj, list(map(instances.offset, self.instancers))
@@ -131,13 +141,100 @@ class ShadowPart:
         ]
 
 
+@dataclass(frozen=True)
+class CrowdPart(ShadowPart):
+    """A crowd of instances. Of its characters with tones, those that have its `style` receive."""
+
+    @cached_property
+    def table(self) -> Any:
+        return _table_of(self.obj)
+
+    @cached_property
+    def models(self) -> list[Any]:
+        return crowd_nodes.models_in(self.table)
+
+    @cached_property
+    def slots(self) -> list[Slot]:
+        """Those of its characters."""
+        return [
+            (model, number, opacity.kind(model, number))
+            for model in self.models
+            for number, material in enumerate(model.data.materials)
+            if material
+        ]
+
+    @cached_property
+    def instanced(self) -> list[Slot]:
+        return [each for each in self.slots if each[2] != opacity.SOLID]
+
+    @cached_property
+    def receivers(self) -> dict[CelStyle, list[Material]]:
+        """By style, the materials that the overlay draws on."""
+        found = defaultdict(list)
+        for model, number, kind in self.slots:
+            style = cel_materials.look_of(material := model.data.materials[number])
+            read = (port.socket.node for port in object_inputs.read_by(material))
+            is_known = all(getattr(node, "attribute_name", "") == crowd_nodes.TINT for node in read)
+            if self.style and style and style.has_overlay and kind != opacity.SHEER and is_known:
+                found[style].append(material)
+        return found
+
+    @cached_property
+    def ends(self) -> tuple[float, float, float]:
+        """The heights of its characters' lowest and highest points, and their longest side."""
+        points = np.concatenate([meshes.points(each.data) for each in self.models])
+        low, high = points.min(0), points.max(0)
+        return float(low[2]), float(high[2]), float((high - low).max())
+
+    @cached_property
+    def size(self) -> float:
+        return self.ends[2] * float(f"{max(map(abs, self.obj.scale)):.2g}")
+
+    @property
+    def vertices(self) -> int:
+        return max(len(each.data.vertices) for each in self.models)
+
+    @property
+    def read(self) -> set[Any]:
+        materials = (each for own in self.receivers.values() for each in own)
+        holed = (obj.data.materials[slot] for obj, slot, _ in self.instanced)
+        shaders = (each.shader for own in self.receivers for each in (self.style, own) if each)
+        return {self.obj, *self.instancers, *shaders, *materials, *holed, self.table}
+
+    @property
+    def summary(self) -> list[Any]:
+        """Its characters change only with its table, which it reads."""
+        offsets, kinds = list(map(instances.offset, self.instancers)), [k for *_, k in self.slots]
+        shown = [self.casts, offsets, len(self.hiding), self.in_layers, self.is_seen_at_times]
+        return [*shown, kinds, self.ends, self.size, list(map(len, self.receivers.values()))]
+
+
+def _table_of(obj: Object) -> Any:
+    """The table of a crowd that takes part in shadows, or None."""
+    tree = CrowdSettings.stored(obj).tree
+    table = crowd_nodes.table_of(tree) if modifiers.running(obj, tree) else None
+    return table if table and crowd_nodes.COARSE_ROWS in table else None
+
+
+def _style_of(obj: Object) -> CelStyle | None:
+    """That of a mesh, or of the first of a crowd's characters that receives shadows."""
+    models = crowd_nodes.models_in(_table_of(obj))
+    styles = (cel_materials.look_of(each) for model in models for each in model.data.materials)
+    receiving = (style for style in styles if style and style.has_overlay)
+    return next(receiving, None) or style_nodes.of(CelRecord.stored(obj))
+
+
 def parts(scene: Scene, chosen: Mapping[Placed, CelStyle | None] | None = None) -> list[ShadowPart]:
-    """Empty if nothing receives. The `chosen` receive in place of the meshes that show tones."""
+    """Empty if nothing receives.
+
+    The `chosen` receive in place of the meshes that show tones, and crowds are then left out.
+    """
     if chosen is not None and not any(chosen.values()):
         return []
     layers = [_in_layer(layer) for layer in scene.view_layers]
     placed = dict.fromkeys(each for those in (*layers, chosen or ()) for each in those)
-    shown = [each for each in placed if _is_usable(each[0])]
+    crowds = {obj for obj, _ in placed if chosen is None and _table_of(obj)}
+    shown = [each for each in placed if each[0] in crowds or _is_usable(each[0])]
     if chosen is None:
         chosen = shown_tones(
             each for each in shown if any(layer.get(each) == SEEN for layer in layers)
@@ -152,13 +249,14 @@ def parts(scene: Scene, chosen: Mapping[Placed, CelStyle | None] | None = None) 
     found = []
     for each in shown:
         (obj, instancers), style = each, styles.get(each)
-        is_toned = style or CelRecord.stored(obj).shader
+        is_toned = style or obj in crowds or CelRecord.stored(obj).shader
         casts = obj.visible_shadow and bool(
             is_toned or instancers or obj.type != "MESH" or not enclosures.encloses(obj, places)
         )
         states = tuple(layer.get(each, ABSENT) for layer in layers)
         if casts or style:
-            found.append(ShadowPart(obj, instancers, style, casts, states * (len(set(states)) > 1)))
+            kind = CrowdPart if obj in crowds else ShadowPart
+            found.append(kind(obj, instancers, style, casts, states * (len(set(states)) > 1)))
     return found
 
 
@@ -169,7 +267,7 @@ def shown_tones(placed: Iterable[Placed]) -> dict[Placed, CelStyle | None]:
         for each in placed
         if each[0].visible_camera or actions.is_animated(each[0], "visible_camera")
     )
-    return {each: style_nodes.of(CelRecord.stored(each[0])) for each in seen}
+    return {each: _style_of(each[0]) for each in seen}
 
 
 def _in_layer(layer: ViewLayer) -> dict[Placed, int]:

@@ -7,19 +7,20 @@ Each mesh has small groups of its own, as a driver makes Blender compile its who
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, reduce
+from operator import or_
 from typing import Any
 
 from bpy.types import NodeTree, Object
 
 from ...bridge.data import actions, head_attributes, instances
-from ...bridge.nodes import camera_nodes, mesh_nodes
+from ...bridge.nodes import camera_nodes, crowd_nodes, mesh_nodes
 from ...bridge.nodes.builder import GeometryGroup, Socket, shared
 from ...bridge.shading import cut_out_nodes, opacity, surface_maps
 from ...bridge.user_edits import edits
 from ...solvers.cel.tones import WIDEST_RIM
-from . import doubled_faces, shadow_pieces, shadow_rays, style_settings, tone_nodes
-from .shadow_plan import SEEN, UNSEEN, ShadowPart, Slot
+from . import agent_shadows, doubled_faces, shadow_pieces, shadow_rays, style_settings, tone_nodes
+from .shadow_plan import SEEN, UNSEEN, CrowdPart, ShadowPart, Slot
 from .style_nodes import CelStyle
 
 BATCH = 32
@@ -30,7 +31,7 @@ LAYER_NUMBER = "sakuga_layer"
 """A custom property of view layers, by which the nodes tell them apart where they differ."""
 _NAME = ".Sakuga Shadows"
 _FROM_THE_SCENE = dict.fromkeys(
-    ("Casters", "Not Faces", "Solids", "Borders", "Outlines"), "Geometry"
+    ("Casters", "Not Faces", "Solids", "Borders", "Outlines", "Scenery"), "Geometry"
 )
 _PART = "sakuga_part"
 
@@ -77,6 +78,11 @@ def _by_slot(graph: GeometryGroup, chosen: Sequence[bool]) -> Socket | bool:
     if len(set(chosen)) == 1:
         return chosen[0]
     return graph.pick(graph.node("GeometryNodeInputMaterialIndex"), chosen)
+
+
+def _faces_of(graph: GeometryGroup, slots: Sequence[Slot]) -> list[Socket]:
+    materials = (obj.data.materials[slot] for obj, slot, _ in slots)
+    return [graph.node("GeometryNodeMaterialSelection", each) for each in materials]
 
 
 def _head_vector(graph: GeometryGroup, obj: Any, name: str) -> Socket:
@@ -142,7 +148,11 @@ class _Builder:
 
     def joined(self, graph: GeometryGroup, finish: Finish) -> Socket:
         """The instances of all receivers."""
-        casters = self._solids(graph, [each for each in self._parts if each.casts])
+        casting = [each for each in self._parts if each.casts]
+        crowds: list[ShadowPart] = [each for each in casting if isinstance(each, CrowdPart)]
+        casters = scenery = self._solids(graph, [each for each in casting if each not in crowds])
+        if crowds:
+            casters = graph.join([scenery, self._solids(graph, crowds)])
         others = [each for each in self._parts if not each.casts]
         solids = graph.join([casters, self._solids(graph, others)]) if others else casters
         not_faces = graph.keep(casters, "FACE", shadow_rays.is_face(graph) < 0.5)
@@ -155,14 +165,17 @@ class _Builder:
                 own["Casts"], graph.call(shadow_rays.borders(), casters, **sockets)
             )
 
-        shared = {"Casters": casters, "Not_Faces": not_faces, "Solids": solids}
+        shared = {"Casters": casters, "Not_Faces": not_faces, "Solids": solids, "Scenery": scenery}
         is_loose = graph.node("GeometryNodeInputMeshEdgeNeighbors") < 0.5
         shared["Outlines"] = graph.keep(solids, "EDGE", is_loose)
-        return graph.join(
-            graph.call(self._receiver(part, finish), Borders=borders(part.style), **shared)
-            for part in self._parts
-            if part.style
-        )
+        drawn = []
+        for part in self._parts:
+            if isinstance(part, CrowdPart):
+                groups = {style: self._agents(part, style) for style in part.receivers}
+            else:
+                groups = {part.style: self._receiver(part, finish)} if part.style else {}
+            drawn += [graph.call(groups[each], Borders=borders(each), **shared) for each in groups]
+        return graph.join(drawn)
 
     def _shown(self, graph: GeometryGroup, part: ShadowPart, least: int) -> tuple[Socket, Socket]:
         """The geometry, and its matrix to the world.
@@ -193,17 +206,31 @@ class _Builder:
         return graph.join(batches)
 
     def _solid(self, graph: GeometryGroup, part: ShadowPart) -> list[Socket]:
+        if isinstance(part, CrowdPart):
+            return self._solid_agents(graph, part)
         geometry = graph.moved(*self._shown(graph, part, UNSEEN))
         components = graph.node("GeometryNodeSeparateComponents", geometry)
         holed = [each for each in part.slots if each[2] != opacity.SOLID]
         faces = [mesh_nodes.has_slot(graph, slot) for _, slot, _ in holed]
         found = self._opaque(graph, components, holed, faces)
         if part.instanced is not None:
-            materials = (obj.data.materials[slot] for obj, slot, _ in part.instanced)
-            faces = [graph.node("GeometryNodeMaterialSelection", each) for each in materials]
             mesh = graph.call(_realised(), components["Instances"])
-            found += self._opaque(graph, mesh, part.instanced, faces)
+            found += self._opaque(graph, mesh, part.instanced, _faces_of(graph, part.instanced))
         return found
+
+    def _ranked(self, graph: GeometryGroup, part: CrowdPart, least: int) -> Socket:
+        agents = graph.moved(*self._shown(graph, part, least))
+        return graph.call(agent_shadows.ranked(), agents, part.ends, part.vertices)
+
+    def _solid_agents(self, graph: GeometryGroup, part: CrowdPart) -> list[Socket]:
+        near = agent_shadows.detailed(graph, self._ranked(graph, part, UNSEEN))
+        table, rows = graph.geometry_of(part.table), part.table[crowd_nodes.COARSE_ROWS]
+        casts = ~graph.attribute(crowd_nodes.CASTS_NONE, "BOOLEAN")
+        mesh = graph.keep(graph.node("GeometryNodeRealizeInstances", near), "FACE", casts)
+        return [
+            graph.call(agent_shadows.coarse(), near["Inverted"], table, rows),
+            *self._opaque(graph, mesh, part.instanced, _faces_of(graph, part.instanced)),
+        ]
 
     def _opaque(
         self, graph: GeometryGroup, mesh: Socket, holed: Sequence[Slot], faces: Sequence[Socket]
@@ -224,6 +251,7 @@ class _Builder:
     def _receiver(self, part: ShadowPart, finish: Finish) -> NodeTree:
         graph = GeometryGroup(_NAME)
         sockets: dict[str, Any] = graph.inputs(_FROM_THE_SCENE)
+        del sockets["Scenery"]
         (whole, matrix), style = (
             self._shown(graph, part, SEEN),
             graph.call(self._style_group(part.style)),
@@ -246,3 +274,31 @@ class _Builder:
             **sockets,
         )
         return graph.finish(finish(graph, part, whole, pieces, matrix))
+
+    def _agents(self, part: CrowdPart, style: CelStyle) -> NodeTree:
+        """Gives the pieces of the nearest agents, and copies of others that the scenery shades."""
+        graph = GeometryGroup(_NAME)
+        sockets = graph.inputs(_FROM_THE_SCENE)
+        first, own = (graph.call(self._style_group(each)) for each in (part.style, style))
+        agents = graph.call(
+            agent_shadows.shaded(),
+            self._ranked(graph, part, SEEN),
+            *(first, first["Lamp"], sockets.pop("Scenery"), first["Casts"], part.ends),
+        )
+        sockets |= {name: own[name] for name in ("Lamp", "Casts", "Threshold")}
+        faces = (graph.node("GeometryNodeMaterialSelection", m) for m in part.receivers[style])
+        pieces = graph.call(
+            agent_shadows.pieces(),
+            agents,
+            Light=own,
+            Rim=own["Rim"] * WIDEST_RIM,
+            Receives=reduce(or_, faces),
+            Size=part.ends[2],
+            **sockets,
+        )
+        pieces = mesh_nodes.with_render_uvs_first(graph, pieces, part.models[0])
+        drawn = [pieces, agents["Copies"]] if style == part.style else [pieces]
+        # Agents' ids tell them apart only within one such instance.
+        return graph.finish(
+            graph.join(graph.node("GeometryNodeGeometryToInstance", each) for each in drawn)
+        )

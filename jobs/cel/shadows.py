@@ -136,17 +136,14 @@ def _key(scene: Scene, parts: Sequence[ShadowPart]) -> InputKey:
         return InputKey(shadows="unwanted") if overlays else InputKey()
     tree = _tree_of(overlays[0]) if len(overlays) == 1 else None
     numbers = [layer.get(shadow_tree.LAYER_NUMBER) for layer in scene.view_layers]
-    wanted: set[Any] = {each for part in parts for each in (part.obj, *part.instancers)}
-    wanted |= {each.style.shader for each in parts if each.style}
-    wanted |= {material for each in parts for material in each.own_materials.values()}
-    wanted |= {obj.data.materials[n] for each in parts for obj, n, _ in each.instanced or ()}
+    wanted = set().union(*(part.read for part in parts))
     trees = edits.parts(tree) if tree else []
     read = {each for own in trees for each in modifiers.read_by(own)}
     read |= {each.id for own in trees for each in actions.driver_targets(own)}
     read = {each for each in read if isinstance(each, Object | Material | ShaderNodeTree)}
     styles = list(dict.fromkeys(part.style for part in parts))
     summaries = [(styles.index(part.style), part.summary) for part in parts]
-    return InputKey(shadows=buffers.fingerprint([read == wanted - {None}, numbers, summaries]))
+    return InputKey(shadows=buffers.fingerprint([read == wanted, numbers, summaries]))
 
 
 def add_shadowed_copies(

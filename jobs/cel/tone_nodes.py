@@ -19,6 +19,9 @@ from .head_nodes import HeadShader
 BRIGHTNESS, BIAS, PLACE = "cel_brightness", "cel_bias", "cel_place"
 SHADOW, RIM = "cel_shadow", "cel_rim"
 """Attributes that are above 0 in a cast shadow and in the rim."""
+AGENT_SHADE = "cel_agent_shade"
+"""On an agent's instance: two heights between which it is shaded, and how much that counts in
+place of `SHADOW`."""
 SIDE_ON = 0.5001
 """A little over a half, or a face that is exactly side on would flicker at a threshold of 0.5."""
 _SUN = 1
@@ -104,10 +107,12 @@ def shader_group(tones: int, lighting: NodeTree) -> NodeTree:
         peak = graph.node("ShaderNodeSeparateColor", colour, mode="HSV")[2]
         return blend(1, colour, peak.math("MAXIMUM", 1e-6), "DIVIDE")
 
-    brightness = _shadowed(graph, surface, light, head, settings["Threshold 1"])
-    tone = brightness < settings["Threshold 1"]
-    for number in range(2, tones):
-        tone += brightness < settings[f"Threshold {number}"]
+    def tone_at(brightness: Socket) -> Socket:
+        first, *others = (brightness < settings[f"Threshold {n}"] for n in range(1, tones))
+        return sum(others, first)
+
+    unshaded, shaded = map(tone_at, _brightnesses(graph, surface, light, head, settings))
+    tone = unshaded.mixed(shaded, _shadow(graph, surface).math("MAXIMUM", head.is_shaded))
     tone = tone.mixed(fixed, fixed > -0.5)
     depth, is_lit = tone / (tones - 1), tone < 0.5
 
@@ -115,7 +120,7 @@ def shader_group(tones: int, lighting: NodeTree) -> NodeTree:
     base = blend(settings["Author"], base, addend, "ADD")
     tint = settings["Lit"]
     for number in range(1, tones):
-        tint = blend(tone > number - 0.5, tint, settings[f"Shade {number}"])
+        tint = blend((tone - (number - 1)).clamp(0, 1), tint, settings[f"Shade {number}"])
     tint = blend(settings["Richness"] * depth, tint, hue_of(base), "MULTIPLY")
     tint = blend(head.is_face * (1 - FACE_SHADE), tint, settings["Lit"])
     authored = blend(depth, settings["Lit"], author_tint, "MULTIPLY")
@@ -135,10 +140,20 @@ def _attribute(graph: Graph, name: str) -> Socket:
     return graph.node("ShaderNodeAttribute", attribute_name=name)
 
 
-def _shadowed(
-    graph: Graph, surface: Socket, light: Socket, head: HeadShader, threshold: Socket
-) -> Socket:
-    """The brightness, with that of a face's shape and of cast shadows."""
+def _shadow(graph: Graph, surface: Socket) -> Socket:
+    """1 in a cast shadow, and otherwise 0. Only on an agent can it be in between."""
+    low, high, share = graph.node(
+        "ShaderNodeAttribute", attribute_name=AGENT_SHADE, attribute_type="INSTANCER"
+    )["Vector"].xyz()
+    height = surface["Position"].xyz()[2]
+    return (_attribute(graph, SHADOW)[2] > 0).mixed((height > low) * (height < high), share)
+
+
+def _brightnesses(
+    graph: Graph, surface: Socket, light: Socket, head: HeadShader, settings: Socket
+) -> tuple[Socket, Socket]:
+    """Outside a shadow, and inside one. All of a face that is shaded as one shape counts as lit."""
+    threshold = settings["Threshold 1"]
     stored, bias = (_attribute(graph, name)[2] for name in (BRIGHTNESS, BIAS))
     place, seen_at = surface["Position"], _attribute(graph, PLACE)["Vector"]
     # Renderers turn the normal of a back face round, but a face has one tone on both its sides.
@@ -147,5 +162,4 @@ def _shadowed(
     own = _brightness(normal, light).mixed(stored - bias, (seen_at - place).length() < reach * 1e-4)
     own = own.mixed(1, head.is_shaped)
     in_shadow = own.math("MINIMUM", (threshold - BELOW_THRESHOLD).math("MINIMUM", 0.5))
-    is_shaded = (_attribute(graph, SHADOW)[2] > 0).math("MAXIMUM", head.is_shaded)
-    return own.mixed(in_shadow, is_shaded) + bias
+    return own + bias, in_shadow + bias

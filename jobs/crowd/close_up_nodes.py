@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bpy.types import NodeTree
 
-from ...bridge.nodes import builder, camera_nodes
+from ...bridge.nodes import builder, camera_nodes, crowd_nodes
 from ...bridge.nodes.builder import GeometryGroup, Socket
 from ...solvers.crowd.footing import STEP_BITS, STEP_RANGES
 from ...solvers.crowd.legs import SEGMENTS
@@ -134,15 +134,8 @@ def _nearest(
     count = in_render.unless(graph.node("GeometryNodeIsViewport"), least).math("CEIL")
 
     candidates = graph.node("GeometryNodeMeshToPoints", points, rank)
-    in_order = graph.node("GeometryNodeSortElements", candidates, Sort_Weight=rank)
-    full, last = (
-        graph.node(
-            "GeometryNodeSampleIndex", in_order, rank, (count * factor - 1).floor(), clamp=True
-        )
-        for factor in (1, _FADING)
-    )
-    amount = ((rank - full) / (last - full) * -1 + 1).math("MINIMUM", 1)
-    points = graph.capture(points, "POINT", Amount=amount * (rank > 0) * ~(rank > last))
+    amount = crowd_nodes.among_nearest(graph, candidates, rank, count, _FADING)
+    points = graph.capture(points, "POINT", Amount=amount)
     return points, points["Amount"]
 
 

@@ -196,7 +196,7 @@ class InstancedAgents:
 
     def clear(self) -> list[str]:
         objects.check_local(self.obj)
-        if table := instancing.table_of(self._settings.tree):
+        if table := crowd_nodes.table_of(self._settings.tree):
             self._show(instancing.standing(self.obj, table, self._correction))
         return []
 
@@ -288,7 +288,7 @@ class InstancedAgents:
             states[:, 3, 0], states[:, 4, 0] = self._handedness * attitude[:, 0], attitude[:, 1]
             attitude = attitude[:, 2]
         states[:, 5, 0] = self._yaw + self._handedness * attitude
-        table = instancing.table_of(self._settings.tree)
+        table = crowd_nodes.table_of(self._settings.tree)
         if table is None:
             raise SakugaError("'{}' has lost its poses: bake it again", self.obj.name)
         motion = finish(self._motion(frame_range))

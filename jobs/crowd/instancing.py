@@ -4,7 +4,7 @@ The crowd's own mesh has a vertex for each agent, with all that does not change 
 agent is removed by deleting its vertex, and the others keep their paths.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import pi
 from typing import Any, NamedTuple
 
@@ -15,20 +15,22 @@ from bpy.types import Mesh, NodeTree, Object
 
 from ...bridge.animation.temp_scene import TempScene
 from ...bridge.data import buffers, head_attributes, meshes
-from ...bridge.nodes import builder, modifiers, storage_objects
-from ...bridge.nodes.crowd_nodes import STAND_INS, TINT
+from ...bridge.nodes import builder, crowd_nodes, mesh_nodes, modifiers, storage_objects
+from ...bridge.nodes.crowd_nodes import RECIPES, STAND_INS, TINT
 from ...bridge.nodes.vertex_cache import VertexCache
 from ...solvers.crowd.footing import Footing
 from ...solvers.crowd.pose_clips import Blends, Playing
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats, Ints
+from ..cel import doubled_faces
 from . import close_up_nodes
 
 _STAND_IN_DETAIL = 9
 """A coarse viewport stand-in merges vertices within the character's size divided by this."""
+_CASTER_DETAIL = 16
+"""Likewise, for the coarse copy of a pose that casts a far agent's shadow."""
 _LEVEL = 0.002
 _QUARTER = (0, 0, pi / 2)
-RECIPES = "sakuga_poses"
 _CONTENTS = "sakuga_contents"
 """On the table: the names of its instances' attributes, and the most vertices that a pose has."""
 _MOVE, _SLOPE = "footing_move", "footing_slope"
@@ -131,10 +133,21 @@ def delete_agent(mesh: Mesh, agent: int) -> None:
 def join_on(temp_scene: TempScene, parts: Sequence[Object]) -> Object:
     """Add an object to the temporary scene that joins the parts into one mesh, in world space."""
     graph = builder.GeometryGroup("Sakuga Join")
-    joined = _in_order(graph, [_with_own_materials(graph, part) for part in parts])
+    joined = _in_order(graph, [_flagged(graph, part) for part in parts])
     whole = temp_scene.add(bpy.data.meshes.new("Sakuga Join"))
     modifiers.attach(whole, temp_scene.keep(graph.finish(joined)), "Join")
     return whole
+
+
+def _flagged(graph: builder.GeometryGroup, part: Object) -> builder.Socket:
+    """The part's mesh, with what the tones' shadows have to know of its object."""
+    flags = {
+        crowd_nodes.CASTS_NONE: not part.visible_shadow,
+        crowd_nodes.DOUBLED: doubled_faces.modifier_of(part),
+    }
+    true = graph.node("FunctionNodeInputBool", boolean=True)
+    stored = {name: true for name, is_set in flags.items() if is_set}
+    return graph.store(_with_own_materials(graph, part), "FACE", **stored)
 
 
 def _with_own_materials(graph: builder.GeometryGroup, part: Object) -> builder.Socket:
@@ -171,11 +184,11 @@ def pose_table(name: str, characters: Sequence[Poses], recipes: Floats) -> Objec
     `Playing`, which `recipes_of` reads back.
     """
     graph = builder.GeometryGroup(name)
-    groups = [group for each in characters for group in _instances(graph, each)]
+    shown, coarse = zip(*(_instances(graph, each) for each in characters), strict=True)
     rows = meshes.new(name, np.zeros((len(recipes), 3)))
     table = storage_objects.add(name, rows)
     table[RECIPES] = dict(zip(Playing._fields, recipes.T.tolist(), strict=True))
-    poses, values = _in_order(graph, groups), _values(characters)
+    poses, values = _in_order(graph, shown), _values(characters)
     for key, vectors in values.items():
         meshes.set_attribute(rows, key, vectors)
         field = graph.attribute(key, "FLOAT_VECTOR")
@@ -183,6 +196,8 @@ def pose_table(name: str, characters: Sequence[Poses], recipes: Floats) -> Objec
         poses = graph.store(poses, "INSTANCE", **{key: stored})
     vertices = max(len(each.mesh.vertices) for each in characters)
     table[_CONTENTS] = dict.fromkeys(values, 1) | {"vertices": vertices}
+    table[crowd_nodes.COARSE_ROWS] = len(recipes)
+    poses = _in_order(graph, [poses, *coarse]).unless(graph.node("GeometryNodeIsViewport"), poses)
     modifiers.attach(table, graph.finish(poses), "Poses")
     return table
 
@@ -198,16 +213,10 @@ def _values(characters: Sequence[Poses]) -> dict[str, Floats]:
     return {key: np.concatenate([rows(each, key) for each in characters]) for key in keys}
 
 
-def table_of(tree: NodeTree | None) -> Object | None:
-    read: Any = modifiers.read_by(tree)
-    return next((each for each in read if RECIPES in each), None)
-
-
 def materials_of(tree: NodeTree | None) -> list[Any]:
     """The materials of the crowd's characters."""
-    table: Any = table_of(tree)
-    holders: Any = modifiers.read_by(table.modifiers[0].node_group) if table else ()
-    return [material for holder in holders for material in holder.data.materials]
+    models = crowd_nodes.models_in(crowd_nodes.table_of(tree))
+    return [material for model in models for material in model.data.materials]
 
 
 def recipes_of(table: Any) -> Playing:
@@ -215,42 +224,62 @@ def recipes_of(table: Any) -> Playing:
 
 
 def _instances(graph: builder.GeometryGroup, poses: Poses) -> tuple[builder.Socket, builder.Socket]:
-    """The stand-in's instance, and those of the poses, which share all but their positions."""
+    """The instances of the stand-in and the poses, and as many coarse ones for shadows.
+
+    Poses share all but their positions.
+    """
     count, holder = len(poses.blends.samples), storage_objects.add(poses.mesh.name, poses.mesh)
     holder.vertex_groups.clear()
-    model = graph.geometry_of(holder)
+    model, size = graph.geometry_of(holder), float(np.ptp(meshes.points(poses.mesh), axis=0).max())
+    blend = _pose_blend(graph, poses) if count > 1 else None
 
-    detail = float(np.ptp(meshes.points(poses.mesh), axis=0).max()) / _STAND_IN_DETAIL
-    coarse = graph.node("GeometryNodeMergeByDistance", model, Distance=detail)
-    stand_in = graph.node("GeometryNodeGeometryToInstance", coarse)
-    if count == 1:
-        return stand_in, graph.node("GeometryNodeGeometryToInstance", model)
+    def instance(mesh: builder.Socket) -> builder.Socket:
+        return graph.node("GeometryNodeGeometryToInstance", mesh)
 
-    def posed(number: builder.Socket) -> builder.Socket:
-        position = _blend(graph, poses, number) - poses.anchor.tolist()
-        moved = graph.node("GeometryNodeSetPosition", model, Position=position)
-        return graph.node("GeometryNodeGeometryToInstance", moved)
+    def merged(mesh: builder.Socket, detail: int) -> builder.Socket:
+        return graph.node("GeometryNodeMergeByDistance", mesh, Distance=size / detail)
 
-    numbers = graph.node("GeometryNodePoints", count)
-    return stand_in, graph.for_each(numbers, "POINT", posed)
+    def in_every_pose(mesh: builder.Socket, vertex: builder.Socket) -> builder.Socket:
+        if blend is None:
+            return instance(mesh)
+
+        def posed(number: builder.Socket) -> builder.Socket:
+            position = blend(number, vertex) - poses.anchor.tolist()
+            return instance(graph.node("GeometryNodeSetPosition", mesh, Position=position))
+
+        return graph.for_each(graph.node("GeometryNodePoints", count), "POINT", posed)
+
+    casting = graph.keep(model, "FACE", ~graph.attribute(crowd_nodes.CASTS_NONE, "BOOLEAN"))
+    caster = merged(mesh_nodes.with_only(graph, casting, {}), _CASTER_DETAIL)
+    caster = graph.keep(caster, "EDGE", graph.node("GeometryNodeInputMeshEdgeNeighbors"))
+    caster = graph.capture(caster, "POINT", Vertex=graph.node("GeometryNodeSampleNearest", model))
+    shown = instance(merged(model, _STAND_IN_DETAIL)), in_every_pose(model, graph.index())
+    coarse = instance(caster), in_every_pose(caster, caster["Vertex"])
+    return _in_order(graph, shown), _in_order(graph, coarse)
 
 
-def _blend(graph: builder.GeometryGroup, poses: Poses, number: builder.Socket) -> builder.Socket:
-    """The field of vertex positions for the pose of that number."""
+def _pose_blend(
+    graph: builder.GeometryGroup, poses: Poses
+) -> Callable[[builder.Socket, builder.Socket], builder.Socket]:
+    """A function from the numbers of a pose and of a vertex to the field of its position."""
     name, (clips, samples, weights) = poses.mesh.name, poses.blends
     terms, size = samples.shape[1], next(iter(clips.values())).shape[1]
     stored = (_stored(name, each, poses.hashes[clip]) for clip, each in clips.items())
     points = _in_order(graph, [graph.call(each) for each in stored])
     recipes = graph.geometry_of(_store(name, np.dstack([samples, weights, 0 * weights])))
-    position, vertex, first = graph.position(), graph.index(), number * terms
+    position = graph.position()
 
-    total: Any = None
-    for place in range(terms):
-        sample, weight, _ = graph.sample(recipes, "POINT", position, first + place).xyz()
-        term = graph.sample(points, "POINT", position, sample.floor() * size + vertex) * weight
-        # Most poses have fewer terms than a cross-fade, and the switch skips the others' work.
-        total = term if total is None else total.unless(weight > 0, total + term)
-    return total
+    def blend(number: builder.Socket, vertex: builder.Socket) -> builder.Socket:
+        total: Any = None
+        for place in range(terms):
+            row = number * terms + place
+            sample, weight, _ = graph.sample(recipes, "POINT", position, row).xyz()
+            term = graph.sample(points, "POINT", position, sample.floor() * size + vertex) * weight
+            # Most poses have fewer terms than a cross-fade, and the switch skips the others' work.
+            total = term if total is None else total.unless(weight > 0, total + term)
+        return total
+
+    return blend
 
 
 def _stored(name: str, samples: Floats, their_hash: str) -> NodeTree:
@@ -332,6 +361,7 @@ def _shown(
         Slope=_slope(graph, fields.footing.get(_SLOPE)),
     )
     poses, pose, slope = graph.geometry_of(table), points["Pose"], points["Slope"]
+    points = graph.store(points, "POINT", **{crowd_nodes.ROW: pose})
     contents = table.get(_CONTENTS, {})
     for key in filter(contents.__contains__, head_attributes.VECTORS):
         vector = graph.sample(poses, "INSTANCE", graph.attribute(key, "FLOAT_VECTOR"), pose)

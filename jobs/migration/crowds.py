@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...bridge.data import objects
+from ...bridge.nodes import crowd_nodes
 from ...errors import SakugaError
 from ...properties import is_readable
 from ...properties.crowd import CrowdSettings
@@ -58,10 +59,10 @@ def _if_current(obj: Any) -> CrowdResult | None:
 def _upgrade_recipes(obj: Any) -> None:
     """Each pose was a phase, a gear and the one-shot's time, in one flat array."""
     settings = CrowdSettings.of(obj)
-    table: Any = instancing.table_of(settings.tree)
-    if not (table and table.is_editable and hasattr(table[instancing.RECIPES], "to_list")):
+    table: Any = crowd_nodes.table_of(settings.tree)
+    if not (table and table.is_editable and hasattr(table[crowd_nodes.RECIPES], "to_list")):
         return
-    phase, gear, elapsed = np.reshape(table[instancing.RECIPES], (-1, 3)).T
+    phase, gear, elapsed = np.reshape(table[crowd_nodes.RECIPES], (-1, 3)).T
     agents, fps = instancing.agents_of(obj.data), frame_ranges.whole(obj.users_scene[0]).fps
     seconds = np.ones(len(phase))
     # Each character's poses follow its stand-in.
@@ -77,4 +78,4 @@ def _upgrade_recipes(obj: Any) -> None:
         part=plays * elapsed / seconds,
         weight=np.where(plays, weight, 1),
     )
-    table[instancing.RECIPES] = {name: each.tolist() for name, each in playing._asdict().items()}
+    table[crowd_nodes.RECIPES] = {name: each.tolist() for name, each in playing._asdict().items()}

@@ -11,7 +11,8 @@ import scenes
 import sequences
 import snapshots
 from extras import BODY, HAND, LEFT
-from sakuga.jobs.crowd import clip_names, instancing
+from sakuga.bridge.nodes import crowd_nodes
+from sakuga.jobs.crowd import clip_names
 
 sakuga = bpy.ops.sakuga
 
@@ -343,7 +344,7 @@ def test_armies_share_their_poses_and_bakes_their_clips_until_those_change(scene
     crowds = armies(rig, 4)
     sakuga.crowd_bake()
     clips = {tree for tree in bpy.data.node_groups if tree.name.startswith("Sakuga Clip")}
-    assert len({instancing.table_of(each.sakuga.crowd.tree) for each in crowds}) == 1
+    assert len({crowd_nodes.table_of(each.sakuga.crowd.tree) for each in crowds}) == 1
     size, before = stored_points(), extras.played(crowds[0], [1, 20])
     sakuga.crowd_bake()
     assert clips < set(bpy.data.node_groups)
