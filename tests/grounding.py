@@ -164,3 +164,41 @@ def legs_through_skirt(rig, crowd, frames):
         )
 
     return measure.over(frames, lambda: list(map(crosses, extras.shapes(crowd))))
+
+
+def sliding(crowd, frames):
+    """How far the feet that are down move over the ground, as a share of their agents' way.
+
+    Also returns the largest jerk of a head, up or down, from one frame to the next.
+    """
+    poses, rows = clip_poses(crowd, frames)
+    tall, shapes = np.ptp(poses[0, :, 2]), extras.played(crowd, frames)
+    is_low = np.quantile(poses[..., 2], 0.1, axis=0) < 0.04 * tall
+    is_down = poses[:, is_low, 2][rows] < DOWN
+    moves = measure.norm(np.diff(shapes[:, :, is_low, :2], axis=0))
+    stillest = np.where(is_down[1:] & is_down[:-1], moves, np.inf).min(2)
+    ways = measure.norm(np.diff(extras.places(crowd, frames)[..., :2], axis=0))
+    stands, head = np.isfinite(stillest), shapes[:, :, poses[0, :, 2].argmax(), 2]
+    return stillest[stands].sum() / ways[stands].sum(), np.abs(np.diff(head, 2, axis=0)).max()
+
+
+def deforming(terrain, change):
+    """Key a shape of the mesh that is higher by `change` of its points, in full on frame 9."""
+    terrain.shape_key_add()
+    shape, points = terrain.shape_key_add(), _points(terrain.data)
+    points[:, 2] += change(points)
+    shape.data.foreach_set("co", points.ravel())
+    scenes.key(shape, "value", {1: 0, 9: 1, 60: 0.5}, "LINEAR")
+    return lambda at: shape.value * change(at)
+
+
+def waves():
+    """Level at first, and then waves 4 long and 0.4 high."""
+    level = _strips("Waves", [(y, 0) for y in np.arange(-SIDE, SIDE, 0.1)])
+    return level, deforming(level, lambda at: 0.2 * np.sin(at[..., 1] * np.pi / 2))
+
+
+def sagging_stairs():
+    terrain, height = stairs()
+    sag = deforming(terrain, lambda at: 0.6 * np.cos(at[..., 1] / 4) + 0.1 * at[..., 0])
+    return terrain, lambda at: height(at) + sag(at)

@@ -66,13 +66,6 @@ def search_tree(surface: Floats) -> Any:
     return BVHTree.FromPolygons(surface.reshape(-1, 3).tolist(), faces)  # type: ignore[call-arg]
 
 
-def heights_at(surface: Floats, places: Floats) -> Floats:
-    """The height of the topmost triangle at the X and Y of each of `places` (m, 3), or NaN."""
-    tree, top = search_tree(surface), float(surface[..., 2].max(initial=0)) + 1
-    distances = [tree.ray_cast((x, y, top), (0, 0, -1))[3] for x, y, _ in places.tolist()]
-    return top - np.array(distances, float)
-
-
 def weighted_triangles(scene: Scene, obj: Object, group: str, frame: int) -> tuple[Floats, Floats]:
     """A mesh's triangles, and a vertex group's weights (triangles, 3) on them; 1 without one."""
     if group and group not in obj.vertex_groups:

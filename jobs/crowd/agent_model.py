@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Scene
 
 from ...bridge.data import meshes
-from ...solvers.crowd import legs
+from ...solvers.crowd import legs, short_strides
 from ...solvers.crowd.footing import Feet
 from ...solvers.crowd.pose_clips import Blends, Playing
 from ...solvers.math.arrays import Floats, Ints
@@ -22,6 +22,8 @@ class AgentModel:
     playing: Playing
     """The distinct poses that its agents show."""
     flies: bool
+    strides: Floats | None = None
+    """The share of its stride that each pose has, if any is shortened."""
 
     @cached_property
     def _blends(self) -> Blends:
@@ -58,8 +60,9 @@ class AgentModel:
         weights = legs.weights(by_group, points, landmarks[: legs.SEGMENTS])
         return weights[self.who.ink.outlined] if self.who.ink else weights
 
-    def feet(self) -> Feet | None:
-        """None for a character without a rig, which stays rigid."""
+    @cached_property
+    def _clip_feet(self) -> Feet | None:
+        """As the clips have them."""
         if not (self.who.landmarks.rig and self._size):
             return None
         gait, joints = self._gait[:, : self.who.vertices], None
@@ -74,13 +77,28 @@ class AgentModel:
         points = self._posed(soles.vertices), self._posed(soles.shoes)
         return Feet(*points, joints, upright, soles.floor, soles.width, self._size)
 
+    @cached_property
+    def feet(self) -> Feet | None:
+        """None for a character without a rig, which stays rigid."""
+        feet = self._clip_feet
+        if feet is None or feet.joints is None or self.strides is None:
+            return feet
+        moves = short_strides.foot_moves(feet.soles, self.strides)
+        joints = short_strides.bent(feet.joints, moves)
+        return feet._replace(soles=feet.soles + moves, shoes=feet.shoes + moves, joints=joints)
+
     def poses(self, scene: Scene, is_tinted: bool, has_footing: bool) -> instancing.Poses:
         mesh: Any = self.who.mesh(scene)
         for slot, material in enumerate(mesh.materials):
             if material and (is_tinted or colour_variation.needs_a_copy(material)):
                 mesh.materials[slot] = colour_variation.tinted(material)
         values = self.who.landmarks.head_vectors(self._landmarks)
-        ink, weights = self.who.ink, self._leg_weights if has_footing else None
+        joints, moved_joints = self._landmarks[:, : legs.SEGMENTS], None
+        if self.strides is not None and self.feet and self.feet.joints is not None:
+            moved_joints = np.stack([joints, self.feet.joints.reshape(joints.shape)], 1)
+            joints = moved_joints[:, 1]
+        bends = has_footing or moved_joints is not None
+        ink, weights = self.who.ink, self._leg_weights if bends else None
         kind = close_up_nodes.NO_INK
         if ink:
             meshes.set_numbers(mesh, close_up_nodes.OUTLINED, "POINT", ink.outlined)
@@ -88,10 +106,11 @@ class AgentModel:
         if weights is not None:
             for name, own in zip(leg_nodes.WEIGHTS, np.hsplit(weights, 2), strict=True):
                 meshes.set_attribute(mesh, name, own)
-            values |= zip(close_up_nodes.JOINTS, self._landmarks.swapaxes(0, 1), strict=False)
+            values |= zip(close_up_nodes.JOINTS, joints.swapaxes(0, 1), strict=True)
         if ink or weights is not None:
             traits = self._size, weights is not None, kind
             values[close_up_nodes.TRAITS] = np.tile(traits, (len(self._landmarks), 1))
         first = self.who.clip_set.posed(self.playing.at([0]))[0, : self.who.vertices]
         meshes.set_attribute(mesh, "position", first - self._anchor)
-        return instancing.Poses(mesh, self._blends, self.who.clip_hashes, self._anchor, values)
+        hashes = self.who.clip_hashes
+        return instancing.Poses(mesh, self._blends, hashes, self._anchor, values, moved_joints)

@@ -13,7 +13,8 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...properties.crowd import CrowdSettings
-from ...solvers.crowd import clip_state, footing, pose_table
+from ...solvers.crowd import clip_state, footing, pose_table, short_strides
+from ...solvers.crowd.deformation import Deformation
 from ...solvers.crowd.model import Paths
 from ...solvers.crowd.pose_clips import Playing
 from ...solvers.crowd.variation import Variation
@@ -39,6 +40,7 @@ class MovingAgents(NamedTuple):
     paths: Paths
     terrain: footing.Terrain | None
     """What the feet are to be fitted to."""
+    deformation: Deformation | None
 
 
 @dataclass
@@ -113,19 +115,45 @@ class _Part:
         return clip_state.play(self.character.clip_set, players, paths, self.fps)
 
 
+def _tabulate(parts: Sequence[_Part]) -> tuple[AgentModel, Ints]:
+    """The character with its distinct poses, and which each agent has on each frame."""
+    who, played = parts[0].character, Playing.side_by_side([each.playing() for each in parts])
+    flies = CrowdSettings.of(parts[0].moving.crowd).mode == "AIR"
+
+    def within(most: int) -> tuple[AgentModel, Ints]:
+        distinct, numbers = pose_table.tabulate(who.clip_set, played, most)
+        model = AgentModel(who, distinct, flies)
+        feet = model.feet if any(each.strides.min() < 1 for each in parts) else None
+        if feet is None or feet.joints is None:
+            return model, numbers
+        travelled = np.hstack([each.paths.travelled for each in parts])
+        wanted = np.hstack([np.broadcast_to(p.strides, p.paths.travelled.shape) for p in parts])
+        lead = np.diff(feet.joints[:, :, 2, 1])[:, 0].take(numbers)
+        if not (chosen := short_strides.choose(wanted, lead, travelled)).any():
+            return model, numbers
+        rows, shares, numbers = short_strides.tabulate(numbers, chosen)
+        return AgentModel(who, distinct.at(rows), flies, shares), numbers
+
+    model, numbers = within(who.most_poses)
+    if model.strides is not None and len(model.strides) > who.most_poses:
+        return within(who.most_poses**2 // len(model.strides))
+    return model, numbers
+
+
 def _add(table: Table, parts: Sequence[_Part], found: dict[Object, AgentPoses]) -> Task[None]:
     """Add one character's poses to the table, and fill in its agents' rows and footing."""
-    who, first = parts[0].character, table.rows
-    played = Playing.side_by_side([each.playing() for each in parts])
-    distinct, numbers = pose_table.tabulate(who.clip_set, played, who.most_poses)
-    flies = CrowdSettings.of(parts[0].moving.crowd).mode == "AIR"
-    table.models.append(model := AgentModel(who, distinct, flies))
+    first, (model, numbers) = table.rows, _tabulate(parts)
+    table.models.append(model)
     ends = np.cumsum([len(each.agents) for each in parts])
     for part, own in zip(parts, np.hsplit(numbers, ends[:-1]), strict=True):
         poses, terrain = found[part.moving.crowd], part.moving.terrain
         columns = part.agents if len(part.agents) < len(poses.stand_ins) else slice(None)
         poses.stand_ins[columns], poses.rows[:, columns] = first, own + first + 1
-        if terrain and poses.footing and (feet := model.feet()):
-            strides = np.broadcast_to(part.strides, own.shape)
-            walkers = footing.Walkers(part.paths, own, part.scale, strides)
-            poses.footing.put(columns, (yield from footing.fit(terrain, walkers, feet, part.fps)))
+        if terrain and poses.footing and (feet := model.feet):
+            strides = part.strides if model.strides is None else part.strides / model.strides[own]
+            walkers = footing.Walkers(
+                part.paths, own, part.scale, np.broadcast_to(strides, own.shape)
+            )
+            deformation = part.moving.deformation and part.moving.deformation.of(part.agents)
+            fitted = yield from footing.fit(terrain, walkers, feet, part.fps, deformation)
+            poses.footing.put(columns, fitted)

@@ -146,12 +146,12 @@ class InstancedAgents:
     def on_terrain(self, paths: Paths) -> Task[MovingAgents]:
         """The agents with their simulated paths, which it puts on the terrain in place."""
         here = self._environment
-        deforms = yield from here.surroundings.stand_on_terrain(paths)
-        terrain = None if deforms else footing.Terrain.of(here.land, here.surroundings.carrier)
+        radius = self._settings.radius * here.scale
+        deformation = yield from here.surroundings.stand_on_terrain(paths, radius)
+        terrain = footing.Terrain.of(here.land, here.surroundings.carrier)
         scale = self._scale * (self._handedness, 1, 1)
-        return MovingAgents(
-            self.obj, here, self._characters, self._who, self._variation, scale, paths, terrain
-        )
+        agents = self._characters, self._who, self._variation, scale
+        return MovingAgents(self.obj, here, *agents, paths, terrain, deformation)
 
     def stand(self, paths: Paths) -> None:
         """Show the agents at their starts, with no bake. `paths` has their first frame."""

@@ -23,7 +23,7 @@ from ...solvers.crowd.pose_clips import Blends, Playing
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats, Ints
 from ..cel import doubled_faces
-from . import close_up_nodes
+from . import close_up_nodes, leg_nodes
 
 _STAND_IN_DETAIL = 9
 """A coarse viewport stand-in merges vertices within the character's size divided by this."""
@@ -52,6 +52,8 @@ class Poses(NamedTuple):
     """The point of the clips that becomes the poses' origin."""
     values: Mapping[str, Floats]
     """Vectors (poses, 3), which become attributes of the poses' instances."""
+    moved_joints: Floats | None
+    """(poses, 2, 6, 3): the legs' joints before and after strides are shortened, if any is."""
 
 
 class AgentAttributes(NamedTuple):
@@ -233,6 +235,10 @@ def _instances(graph: builder.GeometryGroup, poses: Poses) -> tuple[builder.Sock
     model, size = graph.geometry_of(holder), float(np.ptp(meshes.points(poses.mesh), axis=0).max())
     blend = _pose_blend(graph, poses) if count > 1 else None
 
+    joints = None
+    if poses.moved_joints is not None:
+        joints = graph.geometry_of(_store(poses.mesh.name, poses.moved_joints))
+
     def instance(mesh: builder.Socket) -> builder.Socket:
         return graph.node("GeometryNodeGeometryToInstance", mesh)
 
@@ -245,7 +251,10 @@ def _instances(graph: builder.GeometryGroup, poses: Poses) -> tuple[builder.Sock
 
         def posed(number: builder.Socket) -> builder.Socket:
             position = blend(number, vertex) - poses.anchor.tolist()
-            return instance(graph.node("GeometryNodeSetPosition", mesh, Position=position))
+            moved = graph.node("GeometryNodeSetPosition", mesh, Position=position)
+            if joints and mesh is model:
+                moved = graph.call(leg_nodes.with_joints_moved(), moved, joints, number)
+            return instance(moved)
 
         return graph.for_each(graph.node("GeometryNodePoints", count), "POINT", posed)
 

@@ -6,7 +6,9 @@ All is in the agent's own space, in which its clip walks on the floor z = 0.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...bridge.nodes.builder import GeometryGroup, Socket
+from bpy.types import NodeTree
+
+from ...bridge.nodes.builder import GeometryGroup, Socket, shared
 from ...solvers.crowd.footing import STRAIGHTEST
 
 WEIGHTS = "crowd_left_leg", "crowd_right_leg"
@@ -96,17 +98,44 @@ def _turned(graph: GeometryGroup, place: Socket, to: Socket, way: Socket, onto: 
     return graph.node("FunctionNodeCombineTransform", to - turned, rotation)
 
 
-def deformed(graph: GeometryGroup, mesh: Socket, bent: BentLegs, slope: Socket) -> Socket:
-    """The mesh of a pose with its legs bent, by linear blend skinning.
-
-    What else hangs near the floor, as long hair does, is raised where the floor now rises.
-    """
+def _skinned(
+    graph: GeometryGroup, mesh: Socket, matrices: Sequence[Socket]
+) -> tuple[Socket, Socket]:
+    """By linear blend skinning. Also returns how far each vertex follows no leg."""
     left, right = (graph.attribute(name, "FLOAT_VECTOR") for name in WEIGHTS)
     place, total = graph.position(), (left + right).dot((1, 1, 1))
     rest = total * -1 + 1
-    shares = zip(bent.matrices, (*left.xyz(), *right.xyz()), strict=True)
+    shares = zip(matrices, (*left.xyz(), *right.xyz()), strict=True)
     blended = sum(((matrix @ place) * share for matrix, share in shares), place * rest)
-    mesh = graph.node("GeometryNodeSetPosition", mesh, total, Position=blended)
+    return graph.node("GeometryNodeSetPosition", mesh, total, Position=blended), rest
+
+
+@shared("Sakuga Short Stride")
+def with_joints_moved(graph: GeometryGroup) -> NodeTree:
+    """The mesh of the pose of that `Number`, with its legs' joints moved.
+
+    For each pose, the vertices of `Joints` are the six joints, and then their new places.
+    """
+    joints, number = graph.inputs({"Joints": "Geometry", "Number": "Int"}).values()
+    places = [graph.sample(joints, "POINT", graph.position(), number * 12 + n) for n in range(12)]
+    matrices, moved = [], graph.number(0)
+    for first in (0, 3):
+        (hip, knee, ankle), (_, to_knee, to_ankle) = places[first:][:3], places[first + 6 :][:3]
+        moved += (to_ankle - ankle).length()
+        matrices += [
+            _turned(graph, hip, hip, knee - hip, to_knee - hip),
+            _turned(graph, ankle, to_ankle, ankle - knee, to_ankle - to_knee),
+            graph.node("FunctionNodeCombineTransform", to_ankle - ankle),
+        ]
+    return graph.finish(graph.geometry.unless(moved, _skinned(graph, graph.geometry, matrices)[0]))
+
+
+def deformed(graph: GeometryGroup, mesh: Socket, bent: BentLegs, slope: Socket) -> Socket:
+    """The mesh of a pose with its legs bent.
+
+    What else hangs near the floor, as long hair does, is raised where the floor now rises.
+    """
+    (mesh, rest), place = _skinned(graph, mesh, bent.matrices), graph.position()
     rise = (place.dot(slope) + slope.length() * bent.hips * _ROOM - bent.drop).math("MAXIMUM", 0)
     lowness = (place.xyz()[2] / bent.hips * -1 + 1).math("MAXIMUM", 0)
     lift = (rise * lowness.math("POWER", 1.2) + bent.drop) * rest

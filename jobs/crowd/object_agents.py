@@ -168,7 +168,8 @@ class ObjectAgents:
         """The simulated paths on the terrain, less the motion that the members' parents add."""
         frame_range = self._environment.frame_range
         parents = [role.object.parent for role in self.roles]
-        yield from self._environment.surroundings.stand_on_terrain(paths)
+        radius = CrowdSettings.of(self.obj).radius * self._environment.scale
+        yield from self._environment.surroundings.stand_on_terrain(paths, radius)
         for parent in set(parents):
             motion = yield from object_motion.rigid_motion(
                 self._scene, parent, frame_range.frames, frame_range.start

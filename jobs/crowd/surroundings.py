@@ -19,6 +19,7 @@ from ...bridge.scene import world_geometry
 from ...errors import SakugaError
 from ...messages import Message
 from ...properties.crowd import CrowdSettings
+from ...solvers.crowd.deformation import Deformation, Gauge
 from ...solvers.crowd.flow_field import Trail
 from ...solvers.crowd.grid import Field
 from ...solvers.crowd.model import Paths
@@ -26,7 +27,7 @@ from ...solvers.crowd.moving_obstacles import MovingObstacle, Rasteriser
 from ...solvers.crowd.rasterising import AgentShape
 from ...solvers.crowd.terrain_map import Land
 from ...solvers.frames import FrameRange
-from ...solvers.math.arrays import Floats, inverted, transformed
+from ...solvers.math.arrays import Floats, Z, inverted, transformed
 from ...solvers.progress import Task
 
 TARGETS = ("goal", "leader", "threat", "hero")
@@ -176,29 +177,32 @@ class Surroundings:
             return points
         return transformed(inverted(self.carrier[frame - self.frame_range.start]), points)
 
-    def stand_on_terrain(self, paths: Paths) -> Task[bool]:
+    def stand_on_terrain(self, paths: Paths, radius: float) -> Task[Deformation | None]:
         """Raise and lower the walkers, in place, with a terrain that changes shape or size.
 
-        Returns whether it does.
+        Returns None if it does not. `radius` is that of an agent.
         """
         settings, ground = CrowdSettings.of(self.crowd), present(self.crowd, "terrain")
-        if not ground or settings.mode == "AIR":
-            return False
+        if not ground or settings.mode == "AIR" or not paths.states.size:
+            return None
         if not (self._changes_shape(ground) or (yield from self._moving([ground]))):
-            return False
+            return None
+        states = (paths if self.carrier is None else paths.moved(inverted(self.carrier))).states
+        gauge = Gauge(self.triangles([ground]), states, radius)
 
-        def setup(temp_scene: TempScene) -> Callable[[int], None]:
+        def setup(temp_scene: TempScene) -> Callable[[int], Deformation]:
             read = world_geometry.triangle_reader(temp_scene, [[ground]])
+            return lambda frame: gauge.read(
+                self._relative_on(frame, read()[0]), states[frame - self.frame_range.start]
+            )
 
-            def stand(frame: int) -> None:
-                places = paths.position[frame - self.frame_range.start]
-                heights = world_geometry.heights_at(read()[0], places)
-                np.copyto(places[:, 2], heights, where=~np.isnan(heights))
-
-            return stand
-
-        yield from sample_frames(self.scene, self.frame_range.frames, "Reading objects", setup)
-        return True
+        read = yield from sample_frames(
+            self.scene, self.frame_range.frames, "Reading objects", setup
+        )
+        found = Deformation(*map(np.array, zip(*read, strict=True)))
+        up = Z if self.carrier is None else self.carrier[:, None, :3, 2]
+        paths.position[:] += np.nan_to_num(found.height - states[:, 2])[..., None] * up
+        return found
 
 
 def _mover(obj: Object, terrain: Object | None) -> Object | None:

@@ -112,7 +112,7 @@ class Trail:
     def through(cls, points: Floats, is_closed: bool) -> "Trail":
         """The trail of a line of points (n, 3)."""
         points = np.vstack([points, points[:1]]) if is_closed else points
-        along = np.append(0, length(np.diff(points, axis=0)).cumsum())
+        along = np.append(np.zeros(1), length(np.diff(points, axis=0)).cumsum())
         even = np.linspace(0, along[-1], _STATIONS, endpoint=not is_closed)
         stations = np.array([np.interp(even, along, axis) for axis in points.T], np.float32)
         tangents = np.ascontiguousarray(unit(np.gradient(stations.T, axis=0)).T)

@@ -5,7 +5,7 @@ is sheared to that plane, which puts its feet on a slope exactly. One in a close
 to it, and on uneven ground each of its feet also gets its own step from the plane.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from ..math.arrays import Bools, Floats, Ints, inverted, length, turned
 from ..particles.world import HUMAN_HEIGHT
 from ..progress import Progress, Task
 from . import footholds, terrain_surface
+from .deformation import Deformation
 from .footholds import Footholds, Places, Soles, rise
 from .grid import Field
 from .model import Paths
@@ -34,7 +35,7 @@ STEP_RANGES = 0.5, 1.5
 """The largest offset of a foot, in the character's heights, and the largest change of its slope."""
 STRAIGHTEST = 0.995
 """The share of its length to which a leg is straightened, before the hips are lowered."""
-_STRIDE_SECONDS, _SETTLING = 0.5, 0.12
+_STRIDE_SECONDS, _SETTLING, _JUMP_SECONDS = 0.5, 0.12, 0.045
 _TIPPINGS, _TIP_SECONDS, _BETWEEN = 3, 0.08, 0.012
 _GIVE, _KNEE = 2, 0.08
 """How far a foot in the air may be raised, against its height; and the room round a knee."""
@@ -70,7 +71,7 @@ class Walkers(NamedTuple):
     scale: Floats
     """(agents, 3). X is negative for a mirrored one."""
     strides: Floats
-    """(frames, agents): their strides, as shares of their clips'."""
+    """(frames, agents): their strides, as shares of their poses'."""
 
     def of(self, agents: Ints, frames: slice = slice(None)) -> "Walkers":
         resting = None if self.paths.resting is None else self.paths.resting[frames]
@@ -146,19 +147,23 @@ class Terrain:
         return TerrainSurface(self.triangles, self.heights.lattice)
 
 
-def fit(terrain: Terrain, walkers: Walkers, feet: Feet, fps: float) -> Task[Footing]:
-    """The footing of walkers whose paths are in the world."""
+def fit(
+    terrain: Terrain, walkers: Walkers, feet: Feet, fps: float, deformation: Deformation | None
+) -> Task[Footing]:
+    """The footing of walkers whose paths are in the world, on the terrain as it is deformed."""
     carrier, in_world = terrain.carrier, walkers.paths
     walkers = walkers._replace(paths=terrain.carried(in_world))
+    if deformation:
+        states = walkers.paths.states.copy()
+        states[:, 2] -= deformation.rise
+        walkers = walkers._replace(paths=replace(walkers.paths, states=states))
     metre = feet.height * float(np.median(walkers.scale[:, 2])) / HUMAN_HEIGHT
     is_uneven = terrain_surface.uneven(
         terrain.heights, terrain.triangles, REACH * metre, TOLERANCE * metre
     )
     slope, meets_uneven = _along_paths(terrain.heights, is_uneven, walkers.paths)
-    footing, stepping = (
-        Footing(slope),
-        np.flatnonzero(meets_uneven | (walkers.strides.min(0) < 0.99)),
-    )
+    footing, steps = Footing(slope), meets_uneven | (np.abs(walkers.strides - 1).max(0) > 0.01)
+    stepping = np.flatnonzero(steps & deformation.is_gentle.all(0) if deformation else steps)
     batches = np.array_split(stepping, len(stepping) * len(slope) // _BATCH + 1)
     for number, batch in enumerate(batches):
         is_still = _stands_still(walkers.of(batch), feet, metre) if len(batch) else batch > 0
@@ -168,9 +173,11 @@ def fit(terrain: Terrain, walkers: Walkers, feet: Feet, fps: float) -> Task[Foot
                 footing.put(agents, stepper.footing())
         yield Progress(Message("Fitting feet"), number + 1, len(batches))
 
+    if deformation:
+        _deform(footing, deformation, walkers.upright(feet))
     footing.slope *= _heading(walkers.paths).conj()
     if carrier is not None:
-        x, y, z = carrier[:, :3, 2:].swapaxes(0, 1)
+        x, y, z = carrier[:, :3, 2:3].swapaxes(0, 1)
         footing.slope -= (x + 1j * y) / z * _heading(in_world).conj()
         if footing.move is not None:
             footing.move = turned(carrier[:, None], footing.move).astype(np.float32)
@@ -178,6 +185,17 @@ def fit(terrain: Terrain, walkers: Walkers, feet: Feet, fps: float) -> Task[Foot
     if feet.upright.min() < 1 or in_world.resting is not None:
         footing.slope *= walkers.upright(feet)  # Those that lie are tilted whole, by their paths.
     return footing
+
+
+def _deform(footing: Footing, deformation: Deformation, upright: Floats) -> None:
+    """Change a footing on the terrain's first shape, in place, to that on its present one."""
+    is_gentle = deformation.is_gentle.all(0)
+    footing.slope = np.where(is_gentle, footing.slope + deformation.tilt, deformation.slope)
+    if footing.move is None:
+        footing.move = np.zeros((*upright.shape, 3), np.float32)
+    # An agent that is moved aside is no longer over the place at which the ground was read.
+    aside = rise(deformation.tilt, footing.move[..., 0] + 1j * footing.move[..., 1])
+    footing.move[..., 2] += np.where(is_gentle, aside, deformation.lift * upright)
 
 
 def _heading(paths: Paths) -> Places:
@@ -328,6 +346,9 @@ class _Stepper:
         # The edge of a step may be between two points of a sole.
         spare = _BETWEEN * np.abs(slope - own).clip(0, 0.6)
         height = self._level + needed.max(2) + lowest.min(2) + spare
+        # A toe that passes a step's edge would make the whole body jump.
+        trend = self._over_a_stride(height)
+        height = trend + filters.smoothed(height - trend, _JUMP_SECONDS * self._fps)
         return height, slope, left + right + 0.05 * np.abs(slope)
 
     def _steps(

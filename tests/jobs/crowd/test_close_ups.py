@@ -31,6 +31,8 @@ def share_off(crowd, height, frames=FRAMES):
         (grounding.stairs, UP, None),
         (grounding.stairs, DOWN, 3.5),
         (grounding.stairs, ACROSS, 0),
+        (grounding.waves, UP, None),
+        (grounding.sagging_stairs, UP, None),
     ],
 )
 def test_feet_meet_the_ground_in_close_ups_and_in_the_far_ranks(ground, way, speed):
@@ -43,6 +45,26 @@ def test_feet_meet_the_ground_in_close_ups_and_in_the_far_ranks(ground, way, spe
     assert np.allclose(measure.agents(crowd)[:, :3, 3], agents[:, :3, 3])
     assert not np.allclose(extras.shapes(crowd), shapes, atol=0.01)
     assert share_off(crowd, height)[1] < 0.1
+
+
+@pytest.mark.parametrize("way", [UP, DOWN])
+def test_far_agents_neither_slide_nor_jump_on_stairs(way):
+    crowd = grounding.walkers(grounding.block_figure(), grounding.stairs()[0], way, frames=46)
+    grounding.without_close_ups(crowd)
+    slide, jerk = grounding.sliding(crowd, range(16, 46))
+    assert slide < 0.15 and jerk < 0.08
+
+
+def test_feet_meet_a_deck_that_rolls_and_bends():
+    rig, (terrain, height) = grounding.block_figure(), grounding.waves()
+    scenes.key(terrain, "rotation_euler", {1: (0, 0, 0), 36: (0, 0.2, 0.3)})
+    crowd = grounding.walkers(rig, terrain, UP)
+
+    def above(points):
+        own = points @ np.array(terrain.matrix_world.to_3x3())
+        return points[:, 2] - (own[:, 2] - height(own))
+
+    assert max(share_off(crowd, above)) < 0.05
 
 
 def test_bent_legs_keep_their_lengths_and_a_planted_foot_stays_on_its_step():
