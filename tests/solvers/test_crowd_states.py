@@ -217,7 +217,7 @@ def test_armies_pair_off_and_trade_blows_in_time_and_the_fallen_stay_down(seed):
         gaps = measure.norm(living[:, None] - middles).min(1, initial=9)
         trodden += list(gaps[gaps < 1.5] < 0.35)
         assert flocks.closest(living[None]) > 1.7 * RADIUS
-    assert len(trodden) > 300 and np.mean(trodden) < 0.02
+    assert len(trodden) > 300 and np.mean(trodden) < 0.01
 
 
 @pytest.mark.slow

@@ -18,6 +18,9 @@ SEEN = 6
 """In body radii: how far from the fallen their distance is known."""
 _THICKNESS = 0.8
 """A lying body's half-width, in body radii."""
+_TRUNK, _TRUNK_DEPTH = 1.4, 5
+"""In body radii, the size of a body's middle; and how much faster the field falls there. So one
+that must step over a body does so at its ends."""
 _MARGIN = 60
 """In body radii: the field's room for more, past those that have fallen."""
 _MAX_NODES = 2_000_000
@@ -79,7 +82,9 @@ class Fallen:
         nodes = np.array(lattice.nearest((start + end)[..., 0] / 2))[..., None] + window
         offset = lattice.origin[..., None] + lattice.cell * nodes - start
         along = np.clip(dot(offset, axis) / (dot(axis, axis) + SMALL), 0, 1)
-        room = magnitude(offset - axis * along) - _THICKNESS * self._population.radius[bodies, None]
+        radius = self._population.radius[bodies, None]
+        room = magnitude(offset - axis * along) - _THICKNESS * radius
+        room = np.minimum(room, _TRUNK_DEPTH * (magnitude(offset - axis / 2) - _TRUNK * radius))
         flat = np.ravel_multi_index(tuple(nodes), lattice.shape, "clip").ravel()
         np.minimum.at(self.clearance.values.reshape(-1), flat, room.astype(np.float32).ravel())
 
