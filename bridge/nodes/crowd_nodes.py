@@ -16,7 +16,7 @@ RECIPES = "sakuga_poses"
 COARSE_ROWS = "sakuga_coarse_rows"
 """On the table: how many rows further on a render has a coarse copy of each."""
 ROW = "crowd_row"
-"""On each instance: its row in the table."""
+"""In a render, on each instance: its row in the table."""
 CASTS_NONE, DOUBLED = "crowd_casts_none", "crowd_doubled"
 """On a character's faces: that their mesh casts no shadow, and that it has doubled faces."""
 

@@ -370,7 +370,8 @@ def _shown(
         Slope=_slope(graph, fields.footing.get(_SLOPE)),
     )
     poses, pose, slope = graph.geometry_of(table), points["Pose"], points["Slope"]
-    points = graph.store(points, "POINT", **{crowd_nodes.ROW: pose})
+    with_rows = graph.store(points, "POINT", **{crowd_nodes.ROW: pose})
+    points = with_rows.unless(graph.node("GeometryNodeIsViewport"), points)
     contents = table.get(_CONTENTS, {})
     for key in filter(contents.__contains__, head_attributes.VECTORS):
         vector = graph.sample(poses, "INSTANCE", graph.attribute(key, "FLOAT_VECTOR"), pose)
