@@ -90,6 +90,8 @@ class SAKUGA_OT_export_fbx(OnFile):
     bl_label = "Export FBX with Faces"
     bl_options = {"REGISTER"}
 
+    reads_simulations = True
+
     filepath: StringProperty(name="File", description="The FBX to write", subtype="FILE_PATH")
     filter_glob: StringProperty(default="*.fbx", options={"HIDDEN"})
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
