@@ -36,10 +36,10 @@ class Pairs(NamedTuple):
         return Pairs(gather(self.first, kept), gather(self.second, kept), gather(self.offset, kept))
 
 
-def _radix_argsort(keys: Ints) -> Ints:
+def radix_argsort(keys: Ints) -> Ints:
     """A stable argsort by 16 bits at a time, which numpy does by radix."""
     order = np.argsort(keys.astype(np.uint16), kind="stable")
-    for shift in range(16, int(keys.max()).bit_length(), 16):
+    for shift in range(16, int(keys.max(initial=0)).bit_length(), 16):
         order = order[np.argsort((keys[order] >> shift).astype(np.uint16), kind="stable")]
     return order
 
@@ -69,7 +69,7 @@ class _Grid:
     def __init__(self, points: Floats, radius: float) -> None:
         keys, sizes = cell_keys(points, radius)
         *strides, total = accumulate(sizes, mul, initial=1)
-        self._radius, self._order = radius, _radix_argsort(keys)
+        self._radius, self._order = radius, radix_argsort(keys)
         self._points, keys = gather(points, self._order), gather(keys, self._order)
 
         # Three cells side by side are one run of keys. Half of the runs finds each pair once.
@@ -126,7 +126,7 @@ def pairs_around(centres: Floats, points: Floats, radius: float, cap: int | None
     """
     keys, sizes = cell_keys(np.hstack([centres, points]), radius)
     own, keys = np.split(keys, [centres.shape[1]])
-    order, strides = _radix_argsort(keys), np.cumprod(sizes[:-1])
+    order, strides = radix_argsort(keys), np.cumprod(sizes[:-1])
     keys, found = gather(keys, order), []
     for step in product((-1, 0, 1), repeat=len(strides)):
         middles = own + strides @ step
