@@ -5,6 +5,7 @@ Tones and lines read that. It is removed again with the last of them, unless the
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import bpy
@@ -43,15 +44,38 @@ def has_face(parts: Iterable[Any]) -> bool:
     return any(head_attributes.are_on(part.data) for part in parts)
 
 
-def find(scene: Scene, parts: Iterable[Object], again: bool = False) -> None:
-    """Store the regions of the parts' characters, where they have none or are wanted `again`."""
+@dataclass(frozen=True)
+class FoundHead:
+    """What is stored on a character's meshes, for the triangles and vertices of all `parts`."""
+
+    bone: HeadBone | None
+    parts: list[HeadPart]
+    regions: Ints
+    places: Floats
+    spared: Floats
+    half_width: float | None
+    """That of the face, if there is one."""
+
+
+def find(
+    scene: Scene,
+    parts: Iterable[Object],
+    again: bool = False,
+    known: dict[Object, FoundHead] | None = None,
+) -> None:
+    """Store the regions of the parts' characters, where they have none or are wanted `again`.
+
+    `known` keeps them by character, for a job that stores them more than once.
+    """
+    known = {} if known is None else known
     for owner, own in characters(scene, parts).items():
         follows_head = any(head_attributes.FORWARD in each for each in own)
         size = sum(len(each.data.loops) - 2 * len(each.data.polygons) for each in own)
         if 0 < size <= MAX_TRIANGLES and (again or not follows_head):
-            head = HeadBone.of(owner)
-            if head or has_face(own):
-                _store(own, head)
+            if owner not in known and ((head := HeadBone.of(owner)) or has_face(own)):
+                known[owner] = _found(own, head)
+            if owner in known:
+                _store(known[owner])
 
 
 def release(scene: Scene, parts: Iterable[Object]) -> None:
@@ -74,9 +98,11 @@ def release(scene: Scene, parts: Iterable[Object]) -> None:
 
 
 @contextmanager
-def stored_meanwhile(scene: Scene, parts: Sequence[Object]) -> Iterator[None]:
+def stored_meanwhile(
+    scene: Scene, parts: Sequence[Object], known: dict[Object, FoundHead] | None = None
+) -> Iterator[None]:
     """Has the regions stored during a job, and afterwards only if its result needs them."""
-    find(scene, parts)
+    find(scene, parts, known=known)
     try:
         yield
     finally:
@@ -95,7 +121,7 @@ def _has_other_head(obj: Any) -> bool:
     return obj.data.users > 1 and any(head_attributes.FORWARD in each for each in others)
 
 
-def _store(objs: Sequence[Any], head: HeadBone | None) -> None:
+def _found(objs: Sequence[Any], head: HeadBone | None) -> FoundHead:
     mesh, parts = head_reader.read(objs, head)
     regions = head_regions.find(mesh) if head else np.zeros(len(mesh.triangles), int)
     for part in (each for each in parts if not head or head_attributes.CORRECTED in each.obj.data):
@@ -105,7 +131,7 @@ def _store(objs: Sequence[Any], head: HeadBone | None) -> None:
     is_face = np.isin(regions, (Region.FACE, Region.FACE_WITH_NORMALS))
     places: Floats = np.zeros(mesh.corners.shape)
     spared: Floats = np.zeros(len(mesh.points))
-    half_width = 1.0
+    half_width = None
     if is_face.any():
         shape, is_hair = FaceShape.of(mesh, is_face), regions == Region.HAIR
         half_width = shape.half_width
@@ -114,15 +140,18 @@ def _store(objs: Sequence[Any], head: HeadBone | None) -> None:
         places = head_places.on_the_face(shape, mesh.corners)
         places[is_hair] = _hair_places(mesh, parts, shape, is_hair)[is_hair]
         spared = head_places.spared(mesh, shape, regions)
-    for part in parts:
-        if head or is_face.any() or head_attributes.CORRECTED in part.obj.data:
-            _store_part(
-                part, regions[part.triangles], places[part.triangles], spared[part.vertices]
-            )
+    return FoundHead(head, parts, regions, places, spared, half_width)
+
+
+def _store(head: FoundHead) -> None:
+    for part in head.parts:
+        if head.bone or head.half_width or head_attributes.CORRECTED in part.obj.data:
+            own = part.triangles
+            _store_part(part, head.regions[own], head.places[own], head.spared[part.vertices])
         if _is_editable(part.obj):
             head_attributes.remove_vectors(part.obj)
-            if is_face.any() and head_attributes.are_on(part.obj.data):
-                _follow_head(part, head, half_width)
+            if head.half_width and head_attributes.are_on(part.obj.data):
+                _follow_head(part, head.bone, head.half_width)
 
 
 def _hair_places(

@@ -6,7 +6,7 @@ object that shows its lines.
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
@@ -55,6 +55,7 @@ class LineSetPlan:
     meshes: list[Object]
     style: dict[str, Any]
     left_out: list[Material]
+    found_heads: dict[Object, heads.FoundHead] = field(default_factory=dict)
 
     @property
     def line_style(self) -> LineStyle:
@@ -227,11 +228,11 @@ def inked_by_material(line_sets: Sequence[LineSetPlan]) -> list[Object]:
 
 def with_faces_found(line_sets: Sequence[LineSetPlan]) -> AbstractContextManager[None]:
     """A context in which the sets that spare eyes and mouths know where those are."""
-    return heads.stored_meanwhile(line_sets[0].scene, _sparing(line_sets))
+    return heads.stored_meanwhile(line_sets[0].scene, _sparing(line_sets), line_sets[0].found_heads)
 
 
 def find_faces(line_sets: Sequence[LineSetPlan]) -> None:
-    heads.find(line_sets[0].scene, _sparing(line_sets))
+    heads.find(line_sets[0].scene, _sparing(line_sets), known=line_sets[0].found_heads)
 
 
 def _sparing(line_sets: Sequence[LineSetPlan]) -> list[Object]:
