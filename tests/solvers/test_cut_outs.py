@@ -39,3 +39,14 @@ def test_distances_have_the_shapes_sign_and_never_overstate(seed):
     assert ((found > 0) == inside).all()
     assert (np.abs(found).ravel() <= nearest).all()
     assert (np.abs(found).ravel() >= np.minimum(nearest / 2**0.5 - 0.51, 8)).all()
+
+
+def test_a_straight_outline_takes_few_triangles_and_a_dot_beside_it_is_kept():
+    points, triangles = np.array([(0, 0), (512, 0), (0, 512.0)]), np.array([(0, 1, 2)])
+
+    def distances(_, at):
+        return np.maximum(100.3 - at[:, 0], 2 - np.hypot(*(at - (108, 77)).T))
+
+    mesh = cut_outs.cut(triangles, 3, points[triangles], distances)
+    assert len(mesh.triangles) < 200
+    assert len(set(Surface.of(mesh.triangles, mesh.vertex_count).shells)) == 2
