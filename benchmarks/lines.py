@@ -1,11 +1,18 @@
-"""A skinned mesh under a moving camera, beside Line Art."""
+"""A skinned mesh under a moving camera, and real characters in a dance, beside Line Art.
+
+`SAKUGA_DANCERS` narrows the characters.
+"""
+
+import os
 
 import bpy
+import dances
 import numpy as np
 import scenes
 from common import fresh, play, seconds, skinned_monkeys
 
 FRAMES = 24
+DANCE = 300, 449
 sakuga = bpy.ops.sakuga
 
 
@@ -23,7 +30,8 @@ def shot(levels):
 def race(rounds, **runners):
     """Milliseconds a frame for each, at its best. They take turns, so a busy spell slows all."""
     times = [[runner() for runner in runners.values()] for _ in range(rounds)]
-    return dict(zip(runners, 1000 * np.min(times, 0) / FRAMES, strict=True))
+    frames = bpy.context.scene.frame_end - bpy.context.scene.frame_start + 1
+    return dict(zip(runners, 1000 * np.min(times, 0) / frames, strict=True))
 
 
 def line_art(intersections):
@@ -42,12 +50,21 @@ def live():
     return taken
 
 
-def generated(*more):
-    scenes.select(bpy.data.objects["Suzanne"])
+def generated(*more, name="Suzanne"):
+    scenes.select(bpy.data.objects[name])
     types = bpy.context.scene.sakuga.lines.types | set(more)
     taken = seconds(lambda: sakuga.lines_generate(animated=True, types=types), 1)
     sakuga.lines_clear()
     return taken
+
+
+def dancer(name):
+    """Her whole figure at 1080p, for five seconds. The time includes reading her materials."""
+    fresh(1)
+    rig = dances.dancer(name, *DANCE)
+    scenes.camera((0, -5, 1.1), (0, 0, 0.8), size=(1920, 1080))
+    ms = race(2, peer=lambda: line_art(False), own=lambda: generated(name=rig.name))
+    return f"lines_generate, {name}", f"{ms['own']:.0f} ms a frame", f"Line Art {ms['peer']:.0f}"
 
 
 def run():
@@ -70,3 +87,4 @@ def run():
         ):
             job = f"lines_generate, {size}{label}"
             yield job, f"{ms[own]:.0f} ms a frame", f"Line Art {ms[other]:.0f}"
+    yield from map(dancer, os.environ.get("SAKUGA_DANCERS", ",".join(dances.CHARACTERS)).split(","))
