@@ -24,9 +24,13 @@ _LARGEST_PRODUCT, _LARGEST_VECTOR_PRODUCT = 262_144, 9000
 """The multiplications up to which OpenBLAS keeps to one thread."""
 
 
+def thread_count() -> int:
+    return min(os.cpu_count() or 1, MAX_THREADS)
+
+
 def in_parallel(label: Message, calls: Sequence[Callable[[], T]]) -> Task[list[T]]:
     """The results of independent calls, which are spread over the processor's cores."""
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS))
+    pool = ThreadPoolExecutor(thread_count())
     try:
         futures = [pool.submit(call) for call in calls]
         for number, future in enumerate(futures, 1):

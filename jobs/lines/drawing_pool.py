@@ -1,30 +1,30 @@
-"""Draws frames in other threads while the next ones are read.
+"""Draws batches of frames in other threads while the next ones are read.
 
 numpy lets go of the interpreter's lock for large arrays, and a `LineFrame` holds no Blender data.
 """
 
-import os
-from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
-from weakref import WeakSet
 
-from ...solvers.lines.line_mesh import LineMesh
-from ...solvers.threads import MAX_THREADS
+from ...solvers.lines import pipeline
+from ...solvers.lines.line_frame import LineFrame
+from ...solvers.threads import thread_count
 from .line_objects import Drawing
-from .sample import LineFrame
+
+BATCH_FRAMES, BATCH_TRIANGLES = 6, 250_000
+"""A batch is full when it has this many of either."""
 
 Page = tuple[Drawing, list[float]]
 """A frame's ribbons, and its signature."""
 
 
 class DrawingPool:
-    """A context manager. Leaving it drops the frames that have not been begun."""
+    """A context manager. Leaving it drops the batches that have not been begun."""
 
     def __init__(self) -> None:
-        self._threads = min(os.cpu_count() or 1, MAX_THREADS)
-        self._executor = ThreadPoolExecutor(self._threads)
-        self._pending: deque[Future[Page]] = deque()
-        self._known: WeakSet[LineMesh] = WeakSet()
+        self._executor = ThreadPoolExecutor(thread_count())
+        self._waiting: list[list[LineFrame]] = []
+        self._batches: list[list[Future[list[Page]]]] = []
+        """Each has a future for each line set."""
 
     def __enter__(self) -> "DrawingPool":
         return self
@@ -32,18 +32,31 @@ class DrawingPool:
     def __exit__(self, *_: object) -> None:
         self._executor.shutdown(wait=False, cancel_futures=True)
 
-    def submit(self, line_frame: LineFrame) -> "Future[Page]":
-        """Returns once few enough frames are waiting, since each holds a mesh's points."""
-        page = self._executor.submit(_page, line_frame)
-        self._pending.append(page)
-        # What a mesh caches must come from its first frame, and not from the quickest thread's.
-        line_mesh = line_frame.subject.line_mesh
-        allowed = 2 * self._threads if line_mesh in self._known else 0
-        self._known.add(line_mesh)
-        while len(self._pending) > allowed:
-            self._pending.popleft().result()
-        return page
+    def add(self, line_frames: list[LineFrame]) -> None:
+        """Take the next frame of each line set."""
+        self._waiting.append(line_frames)
+        triangles = len(self._waiting) * sum(each.triangle_count for each in line_frames)
+        if len(self._waiting) >= BATCH_FRAMES or triangles >= BATCH_TRIANGLES:
+            self._submit()
+
+    def pages(self) -> list[list[Page]]:
+        """For each line set, those of all its frames."""
+        if self._waiting:
+            self._submit()
+        line_sets = zip(*self._batches, strict=True)
+        return [[page for batch in batches for page in batch.result()] for batches in line_sets]
+
+    def _submit(self) -> None:
+        """Returns once few enough batches are unfinished, since each holds its meshes' points."""
+        line_sets, self._waiting = zip(*self._waiting, strict=True), []
+        self._batches.append([self._executor.submit(_pages, each) for each in line_sets])
+        if len(self._batches) > (ahead := thread_count() + 1):
+            for batch in self._batches[-1 - ahead]:
+                batch.result()
 
 
-def _page(line_frame: LineFrame) -> Page:
-    return line_frame.ribbons().mesh(line_frame.subject.view), line_frame.signature()
+def _pages(line_frames: tuple[LineFrame, ...]) -> list[Page]:
+    return [
+        (ribbons.mesh(each.subject.view), each.signature())
+        for each, ribbons in zip(line_frames, pipeline.draw(line_frames), strict=True)
+    ]

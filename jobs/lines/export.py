@@ -10,12 +10,12 @@ from ...bridge.data import objects
 from ...messages import Message, counted
 from ...properties.crowd import CrowdSettings
 from ...solvers.frames import FrameRange
-from ...solvers.lines import svg
+from ...solvers.lines import pipeline, svg
+from ...solvers.lines.line_frame import LineFrame
 from ...solvers.lines.view import View
 from ..core import files, material_warnings
 from ..core.runner import Job, Report
 from . import instancers, sample, sets, svg_fills
-from .sample import LineFrame
 from .sets import LineSetPlan
 
 
@@ -48,7 +48,9 @@ def export(
                 layers.append(svg.SVGLayer("Fills", shapes, "evenodd"))
             for line_set, line_frame in zip(line_sets, line_frames, strict=True):
                 more = instancers.in_front_of(line_frame.subject, temp_scene, hiding)
-                ribbons = replace(line_frame, others=[*line_frame.others, *more]).ribbons()
+                (ribbons,) = pipeline.draw(
+                    [replace(line_frame, others=[*line_frame.others, *more])]
+                )
                 strokes = svg.outlines(ribbons, line_set.palette, view, size)
                 layers.append(svg.SVGLayer(line_set.sources[0].name, strokes))
             return svg.document(layers, size, scene.render.resolution_percentage / 100)

@@ -30,13 +30,13 @@ def generate(
     frames = frame_range.keyed.tolist() if frame_range else [still]
 
     with DrawingPool() as pool:
-        begun = yield from sample.sample_line_sets(
-            view_layer, line_sets, frames, lambda _: lambda _, found: list(map(pool.submit, found))
+        yield from sample.sample_line_sets(
+            view_layer, line_sets, frames, lambda _: lambda _, found: pool.add(found)
         )
-        pages = [[page.result() for page in of_frame] for of_frame in begun]
+        pages = pool.pages()
 
     names, kept = [], []
-    for line_set, by_frame in zip(line_sets, zip(*pages, strict=True), strict=True):
+    for line_set, by_frame in zip(line_sets, pages, strict=True):
         drawn, signatures = zip(*by_frame, strict=True)
         key = key_of(line_set, frames, dict(zip(frames, signatures, strict=True)))
         with output.redrawing(line_set, "GENERATED", key) as line_output:

@@ -292,7 +292,8 @@ class WeldedMeshReader:
         traits = material[left], ink[left], sides[left] > 0, fronts[left]
         spared = np.concatenate(list(map(MeshReader.spared, self.parts, evaluated)))[kept]
         vital = cut.extended(spared) < 0
-        return LineMesh(surface, *traits, places, cut.extended(widths), vital), kept, cut
+        pose = cut.extended(points.take(kept, 1))
+        return LineMesh(surface, *traits, places, cut.extended(widths), pose, vital), kept, cut
 
     def _cut(self, surface: Surface, sources: Ints) -> CutMesh:
         """`sources` has the number of each of the surface's triangles among those of all parts."""

@@ -1,8 +1,6 @@
 """Evaluates line sets through the scene's camera, frame by frame."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,14 +12,12 @@ from ...bridge.animation.temp_scene import TempScene, sample_frames
 from ...bridge.data import native_physics, objects, timeline
 from ...bridge.scene import camera
 from ...errors import check_size
-from ...solvers.lines import pipeline
+from ...solvers.lines.line_frame import LineFrame
 from ...solvers.lines.line_mesh import CameraMesh
 from ...solvers.lines.line_style import LineStyle
-from ...solvers.lines.pressure import Light
-from ...solvers.lines.ribbons import Ribbons
 from ...solvers.lines.view import View
 from ...solvers.lines.visibility import Occluders
-from ...solvers.math.arrays import Floats, dot, transformed
+from ...solvers.math.arrays import transformed
 from ...solvers.progress import Task
 from ..cel.bake import is_cut
 from . import sets
@@ -32,44 +28,6 @@ from .sets import LineSetPlan
 T = TypeVar("T")
 
 MAX_DRAWINGS = 5_000
-
-
-@dataclass(frozen=True)
-class LineFrame:
-    """A line set on one frame."""
-
-    subject: CameraMesh
-    others: list[Occluders]
-    line_style: LineStyle
-    light: Light
-
-    def ribbons(self) -> Ribbons:
-        return pipeline.draw(self.subject, self.others, self.line_style, self.light)
-
-    def signature(self) -> list[float]:
-        """A few numbers, of which one changes by about 1 if a point in view moves by a pixel.
-
-        Unlike a hash, they can be compared across machines that round differently.
-        """
-        view, surface = self.subject.view, self.subject.line_mesh.surface
-        points = np.hstack([self.subject.points, *(each.points for each in self.others)])
-        depth = max(float(np.abs(self.subject.points[2]).mean() if points.size else 0), view.near)
-        signs = _signs(points.shape[1])
-        moves = dot(points, signs) / view.pixel_size(np.array(-depth))
-        painted = 10 * dot(self.subject.line_mesh.weights, signs[: self.subject.points.shape[1]])
-        return [
-            *moves,
-            float(painted),
-            *view.frame.ravel(),
-            1000 * view.projection[0, 0],
-            surface.triangles.sum(),
-            *(10 * self.light.vector if self.line_style.pressure else ()),
-        ]
-
-
-@lru_cache(4)
-def _signs(count: int) -> Floats:
-    return np.random.default_rng(0).choice((-1.0, 1.0), count)
 
 
 def scenery(view_layer: ViewLayer) -> list[Object]:

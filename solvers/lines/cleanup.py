@@ -11,9 +11,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..math.arrays import Bools, Floats, Ints, dot, fraction_along, length, runs, unit
+from ..math import columns
+from ..math.arrays import TINY, Bools, Floats, Ints, dot, length, runs, unit
+from ..math.columns import gather
 from ..math.neighbours import pairs_within
-from . import broad_phase
+from .box_grid import Boxes, BoxGrid
 from .segments import Segments
 from .strokes import Strokes, best_pairs, can_join, chain, linked
 
@@ -67,23 +69,31 @@ def _meetings(strokes: Strokes, radius: float) -> tuple[Ints, Ints, Ints, Floats
     lines, stroke = strokes.segments, np.flatnonzero(~strokes.closed).repeat(2)
     end = np.arange(len(stroke)) % 2
     tips = lines.pixels[strokes.tips[0][stroke, end], end]
-    found = broad_phase.near((tips.T - radius, tips.T + radius), lines.boxes)
+    boxes, around = lines.boxes, Boxes(tips.T - radius, tips.T + radius, strokes.frames[stroke])
+    found = BoxGrid(boxes, boxes.bounds()).overlapping(around)
     tip, line = np.hstack([np.zeros((2, 0), int), *found])
 
-    part = fraction_along(tips[tip], lines.pixels[line, 0], lines.pixels[line, 1])
-    gap = length(lines.pixels[line, 0] + lines.spans[line] * part[:, None] - tips[tip])
+    start, stop = gather(lines.columns[:, :2], line)
+    span, offset = stop - start, tips.take(tip, 0).T - start
+    part = (columns.dot(offset, span) / (columns.dot(span, span) + TINY)).clip(0, 1)
+    gap = columns.magnitude(span * part - offset)
     host, at = strokes.owners[line], strokes.distances[line, 0] + part * lines.lengths[line]
     is_own = (host == stroke[tip]) & (np.abs(at - end[tip] * strokes.lengths[host]) < 3 * radius)
     near = np.flatnonzero((gap < radius) & ~is_own)
-    near = near[np.argsort(gap[near])]
-    near = near[np.unique(tip[near], return_index=True)[1]]
+    # Of equally near segments the first wins, in whatever order the grid gave them.
+    ranks = np.rint(gap[near] / radius * 2**30).astype(np.int64) << 32 | line[near]
+    best = np.full(len(tips), np.iinfo(np.int64).max)
+    np.minimum.at(best, tip[near], ranks)
+    near = near[ranks == best[tip[near]]]
     return stroke[tip[near]], end[tip[near]], host[near], at[near]
 
 
 def clear_of(strokes: Strokes, others: Strokes, width: float) -> Bools:
     """(strokes,): true where less than half of a stroke's length runs beside one of `others`."""
     stroke, _, pixels, _ = _samples(strokes, STEP * width)
-    one, other = _both_ways(np.vstack([pixels, _samples(others, STEP * width)[2]]), MEET * width)
+    host, _, more, _ = _samples(others, STEP * width)
+    frames = np.concatenate([strokes.frames[stroke], others.frames[host]])
+    one, other = _both_ways(np.vstack([pixels, more]), frames, MEET * width)
     beside = np.isin(np.arange(len(stroke)), one[other >= len(stroke)])
     return np.bincount(stroke, beside - 0.5, len(strokes)) < 0
 
@@ -97,15 +107,17 @@ def _samples(strokes: Strokes, step: float) -> tuple[Ints, Floats, Floats, Float
     stroke, number = runs(counts + 1)
     distance = strokes.lengths[stroke] * (number / counts[stroke])
     pixels, own = strokes.pixels_at(stroke, distance), np.arange(len(stroke))
-    onward = pixels[own + (number < counts[stroke])] - pixels[own - (number > 0)]
+    onward = pixels.take(own + (number < counts[stroke]), 0) - pixels.take(own - (number > 0), 0)
     return stroke, distance, pixels, unit(onward)
 
 
-def _both_ways(pixels: Floats, radius: float) -> Ints:
-    """(2, pairs): indices of the points within `radius` of each other, each pair in both orders."""
+def _both_ways(pixels: Floats, frames: Ints, radius: float) -> Ints:
+    """(2, pairs): the points of a frame within `radius` of each other, each pair in both orders."""
     if not len(pixels):
         return np.zeros((2, 0), int)
-    pairs = np.array(pairs_within(np.column_stack([pixels, np.zeros(len(pixels))]), radius, cap=48))
+    x, y = pixels.T
+    side_by_side = np.stack([x + frames * radius * (np.ptp(x) // radius + 3), y])
+    pairs = np.array(pairs_within(side_by_side.T, radius, cap=48))
     return np.hstack([pairs, pairs[::-1]])
 
 
@@ -128,11 +140,11 @@ def _trimmed(strokes: Strokes, width: float) -> Strokes:
     stroke, distance, pixels, onward = _samples(strokes, STEP * width)
     outside = strokes.segments.outside[strokes.firsts]
     rank = np.argsort(np.lexsort([strokes.lengths, outside]))[stroke]
-    one, other = _both_ways(pixels, np.hypot(COVER, STEP / 2) * width)
-    one, other = one[rank[other] > rank[one]], other[rank[other] > rank[one]]
+    pairs = _both_ways(pixels, strokes.frames[stroke], np.hypot(COVER, STEP / 2) * width)
+    one, other = pairs = pairs.compress(rank[pairs[1]] > rank[pairs[0]], 1)
 
-    gap, cosine = pixels[one] - pixels[other], dot(onward[one], onward[other])
-    aside = np.abs(gap[:, 0] * onward[other, 1] - gap[:, 1] * onward[other, 0])
+    gap, (own, theirs) = np.subtract(*pixels.take(pairs, 0)), onward.take(pairs, 0)
+    cosine, aside = dot(own, theirs), np.abs(gap[:, 0] * theirs[:, 1] - gap[:, 1] * theirs[:, 0])
     # Two silhouettes that run opposite ways have their ink on opposite sides.
     alongside = np.where(outside[stroke[one]], cosine, np.abs(cosine)) > ALONGSIDE
     tiny = strokes.lengths[stroke[one]] < 2 * width
@@ -177,10 +189,10 @@ def _bridged(strokes: Strokes, width: float) -> Strokes:
     inward = np.where(side, strokes.lengths[stroke] - 2 * width, 2 * width)
     outward = unit(tips[:, :2] - strokes.pixels_at(stroke, inward))
 
-    one, other = _both_ways(tips[:, :2], BRIDGE * width)
-    gap = tips[other, :2] - tips[one, :2]
+    one, other = _both_ways(tips[:, :2], strokes.frames[stroke], BRIDGE * width)
+    gap = (tips.take(other, 0) - tips.take(one, 0))[:, :2]
     span = length(gap)
-    ahead = np.minimum(dot(gap, outward[one]), -dot(gap, outward[other]))
+    ahead = np.minimum(dot(gap, outward.take(one, 0)), -dot(gap, outward.take(other, 0)))
     fit = can_join(lines, ends[one], ends[other]) & (side[one] >= side[other])
     faces = (ahead > 0.5 * span - 0.25 * width) | (span < 0.1 * width)
     fit &= np.where(stroke[one] == stroke[other], span < strokes.lengths[stroke[one]] / 8, faces)

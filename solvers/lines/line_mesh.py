@@ -1,13 +1,13 @@
 """The line solver's input: a line set's meshes welded into one, and its points in camera space."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ..math.arrays import TINY, Bools, Floats, Ints, ranges, sum_by, unit
-from ..math.columns import gather
+from ..math.arrays import TINY, Bools, Floats, Ints, ranges, unit
+from ..math.columns import gather, magnitude
 from ..math.topology import Surface
 from .view import View
 
@@ -32,6 +32,8 @@ class LineMesh:
     """(edges, 2): the vertices of the edges that have a Freestyle mark."""
     weights: Floats
     """(vertices,): factors of the line width."""
+    first_points: Floats
+    """(3, vertices): the pose in which it was welded."""
     vital: Bools | None = None
     """(vertices,): where lines are kept however short they are."""
 
@@ -58,6 +60,11 @@ class LineMesh:
         surface = self.surface
         hinges = np.flatnonzero(np.not_equal(*surface.polygons[surface.hinge_triangles]))
         return hinges, gather(surface.hinge_triangles, hinges), surface.hinge_windings[hinges]
+
+    @cached_property
+    def inked_boundary(self) -> Ints:
+        """Indices of the boundary edges whose material gets lines."""
+        return np.flatnonzero(self.materials[self.surface.boundary_triangles] >= 0)
 
     @cached_property
     def material_borders(self) -> Ints:
@@ -88,34 +95,64 @@ class CameraMesh:
     points: Floats
     """(3, vertices), camera space. Rows of single precision are several times faster to gather."""
     view: View
-    factors: Callable[["CameraMesh", Ints], Floats] | None = None
-    """Gives what multiplies the weights of some vertices (n,) on this frame."""
+
+
+@dataclass(frozen=True)
+class MeshBatch:
+    """A `LineMesh` on several frames, seen through the same lens."""
+
+    line_mesh: LineMesh
+    points: Floats
+    """(3, frames, vertices), each frame in the space of its camera."""
+    view: View
+    """That of any of the frames."""
+    factors: Callable[["MeshBatch", Ints, Ints], Floats] | None = None
+    """Given frames and vertices, each (n,), gives what multiplies the weights there."""
+
+    @classmethod
+    def of(cls, frames: Sequence[CameraMesh]) -> "MeshBatch":
+        return cls(
+            frames[0].line_mesh, np.stack([each.points for each in frames], 1), frames[0].view
+        )
+
+    def __len__(self) -> int:
+        return int(self.points.shape[1])
 
     @cached_property
     def corners(self) -> Floats:
-        """(3 axes, 3 corners, triangles)."""
+        """(3 axes, frames, 3 corners, triangles)."""
         return gather(self.points, self.line_mesh.corners)
 
     @cached_property
     def normals(self) -> Floats:
-        """(3, triangles): of length 1, or 0 for a triangle without area."""
-        first, second, third = self.corners.swapaxes(0, 1)
+        """(3, frames, triangles): of length 1, or 0 for a triangle without area."""
+        first, second, third = np.moveaxis(self.corners, 2, 0)
         (ax, ay, az), (bx, by, bz) = second - first, third - first
         normals = np.stack([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
-        normals /= np.sqrt(np.einsum("ij,ij->j", normals, normals)) + TINY
+        normals /= magnitude(normals) + TINY
         return normals
 
-    def vertex_normals(self, vertices: Ints) -> Floats:
+    def vertex_normals(self, frames: Ints, vertices: Ints) -> Floats:
         """(n, 3): the direction of the summed normals of each vertex's triangles."""
         triangles, starts = self.line_mesh.vertex_triangles
         counts = starts[vertices + 1] - starts[vertices]
-        normals = gather(self.normals, triangles[ranges(starts[vertices], counts)])
-        return unit(sum_by(np.arange(len(vertices)).repeat(counts), normals.T, len(vertices)))
+        around = gather(triangles, ranges(starts[vertices], counts))
+        normals = on_frames(self.normals, frames.repeat(counts), around)
+        return unit(np.add.reduceat(normals, counts.cumsum() - counts, 1, float).T)
 
-    def weighted_points(self, vertices: Ints) -> Floats:
-        """(..., 4): the camera-space position and the width factor of each of the vertices."""
-        weights = self.line_mesh.weights[vertices]
+    def weighted_points(self, frames: Ints, vertices: Ints) -> Floats:
+        """(n, k, 4): the position and the width factor of vertices (n, k) on frames (n,)."""
+        weights, count = self.line_mesh.weights[vertices], self.points.shape[2]
         if self.factors and vertices.size:
-            distinct, copies = np.unique(vertices.ravel(), return_inverse=True)
-            weights = weights * self.factors(self, distinct)[copies].reshape(vertices.shape)
-        return np.stack([*gather(self.points, vertices), weights], -1, dtype=float)
+            places, factors = frames[:, None] * count + vertices, np.zeros(len(self) * count)
+            factors[places] = 1
+            distinct = np.flatnonzero(factors != 0)
+            factors[distinct] = self.factors(self, *np.divmod(distinct, count))
+            weights = weights * factors[places]
+        points = on_frames(self.points, frames[:, None], vertices)
+        return np.stack([*points, weights], -1, dtype=float)
+
+
+def on_frames(vectors: Floats, frames: Ints, items: Ints) -> Floats:
+    """`vectors[:, frames, items]`, in a fraction of the time."""
+    return gather(vectors.reshape(3, -1), frames * vectors.shape[2] + items)

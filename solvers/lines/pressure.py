@@ -1,5 +1,6 @@
 """Varies a line's width as a pen's pressure does, and thins it as the figure gets smaller."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from ..math.arrays import TINY, Floats, Ints, dot, unit
 from . import visibility
-from .line_mesh import CameraMesh
+from .line_mesh import MeshBatch, on_frames
 from .line_style import LineStyle
 from .segments import NEARNESS, WEIGHT
 from .stroke_shape import left_of, neighbours
@@ -33,10 +34,15 @@ class Light(NamedTuple):
     is_lamp: bool = False
 
 
-def at_vertices(line_style: LineStyle, light: Light, subject: CameraMesh, vertices: Ints) -> Floats:
-    """The factors of the width that the light gives at the `vertices` (n,)."""
-    toward = unit(light.vector - subject.points.T[vertices] if light.is_lamp else light.vector)
-    return 1 - line_style.pressure * SHADOW_SIDE * dot(subject.vertex_normals(vertices), toward)
+def at_vertices(
+    line_style: LineStyle, lights: Sequence[Light], subject: MeshBatch, frames: Ints, vertices: Ints
+) -> Floats:
+    """The factors of the width that each frame's light gives at the `vertices` (n,)."""
+    toward = np.take([each.vector for each in lights], frames, 0)
+    if lights[0].is_lamp:
+        toward = toward - on_frames(subject.points, frames, vertices).T
+    normals = subject.vertex_normals(frames, vertices)
+    return 1 - line_style.pressure * SHADOW_SIDE * dot(normals, unit(toward))
 
 
 def applied(strokes: Strokes, own: Screen, line_style: LineStyle) -> Strokes:
@@ -67,13 +73,14 @@ def _outer_shares(strokes: Strokes, own: Screen, size: float) -> Floats:
     count, centred = len(lines), np.flatnonzero(~lines.outside)
     owners = np.concatenate([np.arange(count), centred])
     sides = np.where(np.arange(len(owners)) < count, 1, -1)
-    probes = replace(lines[owners], inks=np.arange(len(owners)))
+    probes = lines[owners]
     probes.ends[..., :2] += (left_of(unit(lines.spans))[owners] * sides[:, None])[:, None]
     probes.ends[..., NEARNESS] = view.nearness(
         view.z_at(probes.ends[..., NEARNESS]) - OUTER_GAP * size
     )
-    seen, _ = visibility.split(probes, [own], cut=False)
-    free = np.minimum(np.bincount(owners[seen.inks], seen.lengths, count), lines.lengths)
+    which, first, last, _ = visibility.hidden_intervals(probes, own)
+    hidden = np.bincount(owners[which], last - first, count)
+    free = np.minimum(np.bincount(owners) - hidden, 1) * lines.lengths
     before, after = neighbours(strokes.counts, strokes.closed)
     both = np.column_stack([free, lines.lengths])
     both = both + both[before] + both[after]

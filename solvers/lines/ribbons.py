@@ -1,10 +1,10 @@
 """Turns stroke paths into strips of quads, laid out in pixels so that their width is exact."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
-from ..math.arrays import Bools, Floats, Ints, runs
+from ..math.arrays import Bools, Floats, Ints, runs, taken
 from .line_style import CAP_ANGLES
 from .stroke_shape import StrokePaths, neighbours, turn
 from .view import View
@@ -28,6 +28,20 @@ class Ribbons:
     """(strokes,): the number of rungs in each strip."""
     closed: Bools
     inks: Ints
+    frames: Ints
+
+    @classmethod
+    def joined(cls, *blocks: "Ribbons") -> "Ribbons":
+        return cls(
+            *(np.concatenate([getattr(each, f.name) for each in blocks]) for f in fields(cls))
+        )
+
+    def of_frame(self, frame: int) -> "Ribbons":
+        own = self.frames == frame
+        rims, z = taken((self.rims, self.z), np.flatnonzero(own.repeat(self.counts)))
+        return Ribbons(
+            rims, z, self.counts[own], self.closed[own], self.inks[own], self.frames[own]
+        )
 
     def mesh(self, view: View) -> tuple[Floats, Ints, Ints]:
         """World-space points, quads, and each quad's ink. Each stroke is one mesh island."""
@@ -75,4 +89,4 @@ def along(paths: StrokePaths) -> Ribbons:
     offsets *= paths.widths[point, None]
     rims = paths.pixels[point, None] + np.stack([offsets.real, offsets.imag], -1)
     counts = np.bincount(stroke[point], minlength=len(paths.counts))
-    return Ribbons(rims, paths.z[point], counts, paths.closed, paths.inks)
+    return Ribbons(rims, paths.z[point], counts, paths.closed, paths.inks, paths.frames)

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..math.arrays import TINY, Bools, Floats, Ints, length, runs, taken
+from ..math.arrays import TINY, Bools, Floats, Ints, taken
+from ..math.columns import gather
+from .box_grid import Boxes
 from .view import View
 
 NEARNESS, WEIGHT = 2, 3
@@ -26,23 +28,32 @@ class Segments:
     """(n, 2): whether an end was cut by another object or by clipping, and so is not tapered."""
     is_vital: Bools
     """(n,): whether its stroke is kept however short it is, as that of a closed mouth is."""
+    frames: Ints
+    """(n,): the index of its frame in a batch. Segments of different frames never meet."""
 
     @classmethod
     def seen(
-        cls, ends: Floats, outside: Bools, inks: Ints, is_vital: Bools, view: View, margin: float
+        cls,
+        ends: Floats,
+        outside: Bools,
+        inks: Ints,
+        is_vital: Bools,
+        frames: Ints,
+        view: View,
+        margin: float,
     ) -> "Segments":
         """Project edges, clipped to the near and far planes and `margin` pixels round the picture.
 
         `ends` (n, 2, 4) holds camera-space positions and width factors.
         """
-        lines = cls(ends, outside, inks, np.zeros((len(ends), 2), bool), is_vital)
+        lines = cls(ends, outside, inks, np.zeros((len(ends), 2), bool), is_vital, frames)
         lines = lines.clipped(np.stack([-view.near * 1.01 - ends[..., 2], view.far + ends[..., 2]]))
-        flat = lines.ends.copy()
-        flat[..., :2] = view.to_picture(lines.ends[..., :3])
-        flat[..., NEARNESS] = view.nearness(lines.ends[..., 2])
-        low, high = view.frame
-        room = np.concatenate([flat[..., :2] - low, high - flat[..., :2]], -1) + margin
-        return replace(lines, ends=flat).clipped(np.moveaxis(room, -1, 0))
+        flat, z = lines.ends.copy(), lines.ends[..., 2]
+        x, y = (lines.ends[..., axis] / view.pixel_size(z) for axis in (0, 1))
+        flat[..., 0], flat[..., 1], flat[..., NEARNESS] = x, y, view.nearness(z)
+        (left, bottom), (right, top) = view.frame
+        room = np.stack([x - left, y - bottom, right - x, top - y]) + margin
+        return replace(lines, ends=flat).clipped(room)
 
     @classmethod
     def joined(cls, *blocks: "Segments") -> "Segments":
@@ -55,26 +66,38 @@ class Segments:
 
     def __getitem__(self, which: Ints | Bools) -> "Segments":
         rows: Any = which.nonzero()[0] if which.dtype == bool else which
-        return Segments(*taken((self.ends, self.outside, self.inks, self.cut, self.is_vital), rows))
+        columns = self.ends, self.outside, self.inks, self.cut, self.is_vital, self.frames
+        return Segments(*taken(columns, rows))
 
     @property
     def pixels(self) -> Floats:
         return self.ends[..., :2]
 
     @cached_property
+    def columns(self) -> Floats:
+        """`ends` as (2, 4, n), on which arithmetic is several times faster."""
+        return self.ends.transpose(1, 2, 0).copy()
+
+    @cached_property
     def spans(self) -> Floats:
         """(n, 2): the vector from each start to its end, in pixels."""
-        return self.pixels[:, 1] - self.pixels[:, 0]
+        start, end = self.ends.transpose(1, 2, 0)
+        return np.column_stack([end[0] - start[0], end[1] - start[1]])
 
     @cached_property
     def lengths(self) -> Floats:
-        return length(self.spans)
+        x, y = self.spans.T
+        return exact(np.sqrt(x * x + y * y))
 
     @property
-    def boxes(self) -> tuple[Floats, Floats]:
-        """The low and high corners of the bounding boxes, each (2, n)."""
-        start, end = self.pixels.transpose(1, 2, 0)
-        return np.minimum(start, end), np.maximum(start, end)
+    def boxes(self) -> Boxes:
+        start, end = self.columns[:, :2]
+        return Boxes(np.minimum(start, end), np.maximum(start, end), self.frames)
+
+    def pixels_at(self, which: Ints, part: Floats) -> Floats:
+        """(n, 2): the places at fractions along some of the segments."""
+        start, end = gather(self.columns[:, :2], which)
+        return np.column_stack(tuple(start + (end - start) * part))
 
     def pieces(self, which: Ints, start: Floats, stop: Floats, cut: bool = False) -> "Segments":
         """The part of each segment in `which` from the fraction `start` to the fraction `stop`.
@@ -82,7 +105,7 @@ class Segments:
         Newly made ends are marked with `cut`.
         """
         pieces = self[which]
-        first, last = pieces.ends.transpose(1, 2, 0).copy()
+        first, last = gather(self.columns, which)
         for end, at in enumerate((start, stop)):
             pieces.ends[:, end] = (first * (1 - at) + last * at).T
             pieces.cut[np.abs(at - end) > 1e-6, end] = cut
@@ -96,19 +119,16 @@ class Segments:
         kept = np.flatnonzero(start < stop)
         return self.pieces(kept, start[kept], stop[kept], cut=True)
 
-    def divided(self, longest: float) -> tuple[Ints, Floats, Floats]:
-        """The arguments for `pieces` that split each segment evenly, to `longest` pixels
-        at most.
-        """
-        counts = (self.lengths // longest).astype(int) + 1
-        which, number = runs(counts)
-        return which, number / counts[which], (number + 1) / counts[which]
-
     def turned(self, backward: Bools) -> "Segments":
         """A copy in which the segments where `backward` is true run the other way."""
         ends, cut = self.ends.copy(), self.cut.copy()
         ends[backward], cut[backward] = ends[backward, ::-1], cut[backward, ::-1]
         return replace(self, ends=ends, cut=cut)
+
+
+def exact(values: Floats) -> Floats:
+    """Rounded so that sums of them are exact, and so the same wherever in a batch they begin."""
+    return np.rint(values * 2**26) / 2**26
 
 
 def positive_span(first: Floats, last: Floats) -> tuple[Floats, Floats]:

@@ -34,6 +34,7 @@ class StrokePaths:
     closed: Bools
     outside: Bools
     inks: Ints
+    frames: Ints
 
 
 def left_of(directions: Floats) -> Floats:
@@ -110,6 +111,7 @@ def paths(strokes: Strokes, free: Floats, line_style: LineStyle, view: View) -> 
         strokes.closed,
         lines.outside[firsts],
         lines.inks[firsts],
+        strokes.frames,
     )
 
 

@@ -9,14 +9,21 @@ from itertools import combinations
 
 import numpy as np
 
-from ..math.arrays import Bools, Floats, Ints, dot, runs, unit
-from ..math.neighbours import pairs_within
+from ..math.arrays import Bools, Floats, Ints, dot, ranges, runs, unit
+from ..math.columns import gather, magnitude
+from ..math.neighbours import radix_argsort
 from ..math.topology import components
-from .segments import NEARNESS, Segments
+from .segments import NEARNESS, Segments, exact
 from .view import View
 
 TOUCH = 0.01
 """Two ends within this many pixels of each other count as connected."""
+_FORK_PAIRS = np.array(list(combinations(range(8), 2)))
+"""The pairs that are tried among the ends at a node."""
+_SWEEP = np.cos(0.37), np.sin(0.37)
+"""A direction that no straight edge is likely to lie across."""
+_MOST_TESTS = 64
+"""For each end. This bounds the cost of a figure that covers only a few pixels."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +66,10 @@ class Strokes:
         return self.distances[self.lasts, 1]
 
     @property
+    def frames(self) -> Ints:
+        return self.segments.frames[self.firsts]
+
+    @property
     def tips(self) -> tuple[Ints, Ints]:
         """An index into (segments, 2) that gives each stroke's two ends, (strokes, 2)."""
         return np.column_stack([self.firsts, self.lasts]), np.arange(2)
@@ -66,20 +77,19 @@ class Strokes:
     def locate(self, stroke: Ints, distance: Floats) -> tuple[Ints, Floats]:
         """The segment at each distance along a stroke, and the fraction along that segment."""
         reached = self.segments.lengths.cumsum()
-        along = (reached[self.lasts] - self.lengths)[stroke] + distance
+        along = (reached[self.lasts] - self.lengths)[stroke] + exact(distance)
         which = np.clip(np.searchsorted(reached, along), self.firsts[stroke], self.lasts[stroke])
         return which, np.clip(1 - (reached[which] - along) / self.segments.lengths[which], 0, 1)
 
     def pixels_at(self, stroke: Ints, distance: Floats) -> Floats:
-        which, part = self.locate(stroke, distance)
-        return self.segments.pixels[which, 0] + self.segments.spans[which] * part[:, None]
+        return self.segments.pixels_at(*self.locate(stroke, distance))
 
     def parts(self, stroke: Ints, start: Floats, stop: Floats) -> "Strokes":
         """The part of each given stroke between two distances along it. Empty parts are dropped."""
         first, last = (self.locate(stroke, each)[0] for each in (start, stop))
         part, number = runs(np.maximum(last - first + 1, 0))
         which = first[part] + number
-        begin, end = self.distances[which].T
+        begin, end = self.distances.take(which, 0).T
         start, stop = np.maximum(start[part], begin), np.minimum(stop[part], end)
         kept = stop - start > 1e-6
         at = ((each - begin) / (end - begin) for each in (start, stop))
@@ -116,14 +126,28 @@ def chain(lines: Segments, view: View | None = None, sharpest: float = np.pi) ->
     """
     if not len(lines):
         return Strokes(lines, np.zeros(0, int), np.zeros(0, bool))
-    places = lines.ends[..., :3].reshape(-1, 3) * (1, 1, 0)
-    if view:
-        z = view.z_at(lines.ends[..., NEARNESS].ravel())
-        places[:, NEARNESS] = z / view.pixel_size(z.mean())
-    nodes = components(len(places), *pairs_within(places, TOUCH, cap=16)).reshape(-1, 2)
+    places = lines.ends.reshape(-1, 4).T[: 3 if view else 2].copy()
+    if view:  # Depth is measured in pixels too.
+        z = view.z_at(places[NEARNESS])
+        size = view.pixel_size(np.array(-1.0))
+        places[NEARNESS] = (np.log(-z) if view.is_perspective else z) / size
+    nodes = _nodes(places, lines.frames.repeat(2)).reshape(-1, 2)
     real = (nodes[:, 0] != nodes[:, 1]) & (lines.lengths > 1e-6)
     lines = lines[real]
     return linked(lines, _partners(lines, nodes[real].ravel(), sharpest))
+
+
+def _nodes(places: Floats, frames: Ints) -> Ints:
+    """One label for the places (axes, n) of a frame that touch, from a sweep across the picture."""
+    sweep = places[0] * _SWEEP[0] + places[1] * _SWEEP[1]
+    keys = (sweep // TOUCH).astype(int)
+    keys += frames * (np.ptp(keys) + 2) - keys.min()
+    order = radix_argsort(keys)
+    keys, following = keys[order], np.arange(1, len(keys) + 1)
+    counts = np.minimum(keys.searchsorted(keys + 2) - following, _MOST_TESTS)
+    one, other = order.repeat(counts), order[ranges(following, counts)]
+    touch = magnitude(gather(places, one) - gather(places, other)) < TOUCH
+    return components(len(keys), one[touch], other[touch])
 
 
 def can_join(lines: Segments, a: Ints, b: Ints) -> Bools:
@@ -137,64 +161,55 @@ def can_join(lines: Segments, a: Ints, b: Ints) -> Bools:
 
 def best_pairs(options: Ints, costs: Floats) -> Ints:
     """Greedy matching: take pairs (n, 2) by increasing cost, skipping any that reuse an element."""
-    taken: set[int] = set()
-    pairs = []
-    for pair in options[np.argsort(costs, kind="stable")].tolist():
-        if taken.isdisjoint(pair):
-            taken.update(pair)
-            pairs.append(pair)
-    return np.array(pairs, int).reshape(-1, 2)
+    options = options.take(np.argsort(costs, kind="stable"), 0)
+    is_taken, size = np.zeros(len(options), bool), options.max(initial=0) + 1
+    left: Ints = np.arange(len(options))
+    while len(left):  # Each round takes the pairs that are the best of both their elements.
+        pairs = options.take(left, 0).T
+        best, is_free = np.full(size, len(options)), np.ones(size, bool)
+        np.minimum.at(best, pairs.ravel(), np.tile(left, 2))
+        wins = (best[pairs] == left).all(0)
+        is_taken[left[wins]], is_free[pairs[:, wins]] = True, False
+        left = left[is_free[pairs].all(0)]
+    return options[is_taken]
 
 
 def _partners(lines: Segments, nodes: Ints, sharpest: float) -> Ints:
     """The pairs of ends to join. Where more than two ends share a node, the straightest
     pairs win.
     """
-    order, counts = np.argsort(nodes, kind="stable"), np.bincount(nodes)
+    order, counts = radix_argsort(nodes), np.bincount(nodes)
     starts = counts.cumsum() - counts
     away = (unit(lines.spans)[:, None] * np.array([[1], [-1]])).reshape(-1, 2)
 
     def allowed(pairs: Ints) -> tuple[Ints, Floats]:
-        bends = dot(away[pairs[:, 0]], away[pairs[:, 1]])
+        bends = dot(*away.take(pairs.T, 0))
         fit = can_join(lines, *pairs.T) & (bends <= 1e-9 - np.cos(sharpest))
         return pairs[fit], bends[fit]
 
-    forks = np.column_stack([starts, starts + np.minimum(counts, 8)])[counts > 2].tolist()
-    options = [pair for start, stop in forks for pair in combinations(range(start, stop), 2)]
+    forks = np.flatnonzero(counts > 2)
+    options = starts[forks, None, None] + _FORK_PAIRS
+    options = options[_FORK_PAIRS[:, 1] < counts[forks, None]]
     plain, _ = allowed(order[starts[counts == 2, None] + (0, 1)])
-    return np.concatenate(
-        [plain, best_pairs(*allowed(order[np.array(options, int).reshape(-1, 2)]))]
-    )
+    return np.concatenate([plain, best_pairs(*allowed(order[options]))])
 
 
 def linked(lines: Segments, pairs: Ints) -> Strokes:
     """Build strokes by following the pairs (n, 2) of connected segment ends."""
     partners = np.full(2 * len(lines), -1)
     partners[pairs] = pairs[:, ::-1]
-    onward = partners.reshape(-1, 2)[:, ::-1].ravel().tolist()
-    path: list[int] = []
-    stops, closed = [0], []
-
-    def follow(entry: int) -> None:
-        end = entry
-        while end >= 0:
-            path.append(end)
-            if (end := onward[end]) == entry:
-                break
-        stops.append(len(path))
-        closed.append(end >= 0)
-
-    # Open strokes first, and from a start before an end, since silhouettes must keep direction.
-    loose, exits = np.flatnonzero(partners < 0), set()
-    for entry in loose[np.argsort(loose % 2, kind="stable")].tolist():
-        if entry not in exits:
-            follow(entry)
-            exits.add(path[-1] ^ 1)
-    in_loops = np.delete(np.arange(len(lines)), np.array(path, int) // 2).tolist()
-    taken: set[int] = set()
-    for segment in in_loops:
-        if segment not in taken:
-            follow(2 * segment)
-            taken.update(end // 2 for end in path[stops[-2] :])
-    ends = np.array(path, int)
-    return Strokes(lines[ends // 2].turned(ends % 2 == 1), np.diff(stops), np.array(closed, bool))
+    # Each stroke is followed both ways, and an end stands for its segment entered from there.
+    # The end of lowest rank begins it: a loose one, and a start, as silhouettes keep direction.
+    ends, size = np.arange(len(partners)), len(partners)
+    ranks = ends + size * (ends % 2 + 2 * (partners >= 0))
+    # Pointer jumping finds the lowest rank behind each end, with the steps to it in the low bits.
+    behind, found, stride = np.where(partners < 0, ends, partners ^ 1), ranks << 32, 1
+    while ((farther := gather(found, behind) + stride) < found).any():
+        behind, found, stride = gather(behind, behind), np.minimum(found, farther), 2 * stride
+    backward = found[1::2] < found[::2]
+    ranks, steps = np.divmod(np.minimum(found[::2], found[1::2]), 1 << 32)
+    counts = np.bincount(ranks)
+    order = np.empty(len(lines), int)
+    order[(counts.cumsum() - counts)[ranks] + steps] = np.arange(len(lines))
+    used = np.flatnonzero(counts != 0)
+    return Strokes(lines[order].turned(backward[order]), counts[used], used >= 2 * size)

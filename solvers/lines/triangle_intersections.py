@@ -11,7 +11,8 @@ import numpy as np
 
 from ...errors import check_size
 from ..math.arrays import Floats, Ints, dot
-from .line_mesh import CameraMesh, LineMesh
+from ..math.columns import gather
+from .line_mesh import LineMesh, MeshBatch
 
 AGREEING = np.radians([30, 90])
 """Normals within the crease angle of each other agree, after it is clamped to this range."""
@@ -21,24 +22,24 @@ MAX_PAIRS = 20_000_000
 _orders: WeakKeyDictionary[LineMesh, Ints] = WeakKeyDictionary()
 
 
-def find(subject: CameraMesh, crease_angle: float) -> tuple[Floats, Ints]:
-    """The segments' ends (n, 2, 4), as in `LineEdges`, and the pairs of triangles (2, n)."""
+def find(subject: MeshBatch, crease_angle: float) -> tuple[Floats, Ints, Ints]:
+    """The segments' ends (n, 2, 4) as in `LineEdges`, their triangles (2, n), and their frames."""
     line_mesh = subject.line_mesh
     flat = 2 * np.sin(np.clip(crease_angle, *AGREEING) / 2)
-    pairs = _close_pairs(subject, flat) if line_mesh.corners.size else np.zeros((2, 0), int)
-    first, second = line_mesh.surface.triangles[pairs]
-    apart = (first[:, :, None] != second[:, None]).all((1, 2))
-    ends, crossing = _crossed(*map(subject.weighted_points, (first[apart], second[apart])))
-    return ends, pairs[:, apart][:, crossing]
+    close = _close_pairs(subject, flat) if line_mesh.corners.size else np.zeros((3, 0), int)
+    first, second = gather(line_mesh.corners, close[:2]).swapaxes(0, 1)
+    close = close.compress((first[:, None] != second).all((0, 1)), 1)
+    pairs, frames = close[:2], close[2]
+    corners = (subject.weighted_points(frames, each) for each in line_mesh.surface.triangles[pairs])
+    ends, crossing = _crossed(*corners)
+    return ends, pairs[:, crossing], frames[crossing]
 
 
-def _order(subject: CameraMesh) -> Ints:
-    """The triangles in the leaf order of a k-d tree, island by island. It is cached
-    across frames.
-    """
-    if subject.line_mesh not in _orders:
-        places = subject.corners.sum(1)
-        shells = np.unique(subject.line_mesh.surface.shells, return_inverse=True)[1]
+def _order(line_mesh: LineMesh) -> Ints:
+    """The triangles in the leaf order of a k-d tree of the first pose, island by island."""
+    if line_mesh not in _orders:
+        places = gather(line_mesh.first_points, line_mesh.corners).sum(1)
+        shells = np.unique(line_mesh.surface.shells, return_inverse=True)[1]
         count, size = len(shells), 1 << (len(shells) - 1).bit_length()
         keys = np.full((4, size), np.nan, np.float32)  # The padding always sorts last.
         keys[:, :count] = *places, places[0] + 2 * np.ptp(places, axis=1).max() * shells
@@ -49,39 +50,44 @@ def _order(subject: CameraMesh) -> Ints:
             half = order.shape[1] // 2
             split = keys.take(order + size * axis[:, None]).argpartition(half, 1)
             order = np.take_along_axis(order, split, 1).reshape(-1, half)
-        _orders[subject.line_mesh] = order[order < count]
-    return _orders[subject.line_mesh]
+        _orders[line_mesh] = order[order < count]
+    return _orders[line_mesh]
 
 
-def _close_pairs(subject: CameraMesh, flat: float) -> Ints:
-    """(2, n): pairs of triangles whose boxes overlap, except those in a flat patch of one island.
+def _close_pairs(subject: MeshBatch, flat: float) -> Ints:
+    """(3, n): two triangles whose boxes overlap, and the frame.
 
-    A patch is flat if the box round its unit normals has a diagonal of at most `flat`.
+    Those in a flat patch of one island are left out. A patch is flat if the box round its unit
+    normals has a diagonal of at most `flat`.
     """
-    order, corners = _order(subject), subject.corners
+    order, corners, normals = _order(subject.line_mesh), subject.corners, subject.normals
     # A box bounds positions, normals and islands. Its high corner is negated, so `minimum` merges.
-    traits = np.vstack([subject.normals, subject.line_mesh.surface.shells], dtype=np.float32)
-    levels = [np.vstack([corners.min(1), -corners.max(1), traits, -traits]).take(order, 1)]
-    while (count := levels[-1].shape[1]) > 1:
-        joined = levels[-1][:, ::2].copy()
-        np.minimum(joined[:, : count // 2], levels[-1][:, 1::2], out=joined[:, : count // 2])
+    shells = np.broadcast_to(subject.line_mesh.surface.shells, normals[:1].shape)
+    traits = np.concatenate([normals, shells], dtype=np.float32)
+    levels = [gather(np.concatenate([corners.min(2), -corners.max(2), traits, -traits]), order)]
+    while (count := levels[-1].shape[2]) > 1:
+        joined = levels[-1][..., ::2].copy()
+        np.minimum(joined[..., : count // 2], levels[-1][..., 1::2], out=joined[..., : count // 2])
         levels.append(joined)
 
-    first = second = np.zeros(1, int)
-    for boxes in reversed(levels[:-1]):
-        check_size("The line set", 4 * len(first), MAX_PAIRS, "tests", "turn Intersection off")
+    frames: Ints = np.arange(len(subject))
+    first = second = np.zeros_like(frames)
+    for level in reversed(levels[:-1]):
+        tests = 4 * np.bincount(frames, minlength=1).max()
+        check_size("The line set", int(tests), MAX_PAIRS, "tests", "turn Intersection off")
+        boxes, count = level.reshape(len(level), -1), level.shape[2]
         # Each pair of boxes gives four pairs of their halves, (2, 2, pairs).
         first, second = (2 * each + np.array([[0], [1]]) for each in (first, second))
-        a, b = (boxes[:6].take(each, 1, mode="clip") for each in (first, second))
+        a, b = (gather(boxes[:6], each + frames * count) for each in (first, second))
         touch = (a[:3, :, None] + b[3:, None] <= 0) & (a[3:, :, None] + b[:3, None] <= 0)
-        real = (first[:, None] <= second) & (second < boxes.shape[1])
+        real = (first[:, None] <= second) & (second < count)
         one, other, pair = np.nonzero(touch.all(0) & real)
-        first, second = first[one, pair], second[other, pair]
-        both = np.minimum(boxes[6:].take(first, 1), boxes[6:].take(second, 1))
+        first, second, frames = first[one, pair], second[other, pair], frames[pair]
+        both = np.minimum(*(gather(boxes[6:], each + frames * count) for each in (first, second)))
         sizes = both[:4] + both[4:]
         folded = (np.einsum("ij,ij->j", sizes[:3], sizes[:3]) > flat**2) | (sizes[3] != 0)
-        first, second = first.compress(folded), second.compress(folded)
-    return order[np.stack([first, second])]
+        first, second, frames = (each.compress(folded) for each in (first, second, frames))
+    return np.stack([order[first], order[second], frames])
 
 
 def _crossed(first: Floats, second: Floats) -> tuple[Floats, Ints]:

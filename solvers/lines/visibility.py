@@ -1,26 +1,44 @@
 """Exact hidden-line removal: each segment is clipped against the triangles in front of it."""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate, product
 from typing import NamedTuple
 
 import numpy as np
 
-from ..math.arrays import Floats, Ints, dot, unit
+from ..math.arrays import Floats, Ints, runs
 from ..math.columns import gather
-from . import broad_phase
-from .segments import NEARNESS, Segments, positive_span
+from ..math.neighbours import radix_argsort
+from .box_grid import Boxes, BoxGrid
+from .segments import NEARNESS, Segments, exact, positive_span
 from .view import View
 
-GROWTH = 1e-4
-"""Pixels by which a triangle is widened, so that nothing shows through the crack beside it."""
+ON_THE_LINE = 1e-4
+"""A corner within this many pixels of a line is on it, so that nothing shows through a crack."""
 DEPTH_MARGIN = 2e-6
 """A line within this fraction of its depth from a face lies on it. This covers float32 noise."""
-ROUNDING, FAR = 0.01, 1e9
-"""In pixels: a bound on float32 rounding error, and a distance outside any picture."""
+ROUNDING = 0.01
+"""In pixels: a bound on float32 rounding error."""
 SHORTEST = 0.005
 """In pixels. A shorter piece, hidden or visible, is numerical noise at a shared corner."""
-LONGEST = 1.25
-"""Segments are tested in pieces of at most this many times their median length."""
+REACH = 2
+"""In pixels: how far outside the bounds of its lines a screen may be tested."""
+PIECE = 2.5
+"""Segments are looked up in pieces of at most this many times their mean length."""
+
+_LONE_CORNERS = np.array(
+    [
+        next((n for n in range(3) if sides[n] and sides.count(sides[n]) == 1), -1)
+        for sides in product((-1, 0, 1), repeat=3)
+    ],
+    np.int8,
+)
+"""By the sides of a line that a triangle's corners are on, one that is alone on its side.
+
+The line cuts the two edges from that corner. It is -1 if the line misses, or touches one corner.
+"""
+_IN_TURN = np.array([[0, 1, 2], [1, 2, 0], [2, 0, 1]])
+"""Column i has a triangle's corners in order, from corner i."""
 
 
 class Occluders(NamedTuple):
@@ -34,64 +52,107 @@ class Occluders(NamedTuple):
     """(triangles,): 1 if it hides only when seen counter-clockwise, -1 clockwise, and 0 always."""
 
 
+class Intervals(NamedTuple):
+    """Hidden parts of segments, between two fractions of their lengths."""
+
+    which: Ints
+    first: Floats
+    last: Floats
+    nearness: Floats
+    """That of the nearest occluder."""
+
+
 class Screen:
-    """Occluders, projected into the picture of a view."""
+    """The occluders of each frame of a batch, projected through the lens of a view.
 
-    def __init__(self, occluders: Occluders, view: View) -> None:
-        self.occluders, self.view = occluders, view
-        points, corners, fronts = occluders
-        limit = np.float32(-view.near)
-        z = np.minimum(points[2], limit)
-        self.pixels = gather(points[:2] / view.pixel_size(z), corners)
-        """(2, 3 corners, triangles)."""
-        low, high = self.boxes = self.pixels.min(1), self.pixels.max(1)
-        (x, y), z = self.pixels, gather(z, corners)
-        top = z.max(0)
-        self.nearest = view.nearness(top)
-        # A triangle through the near plane may cover any of the picture, and one before it none.
-        through = np.flatnonzero(top == limit)
-        low[:, through] = -FAR
-        high[:, through] = np.where(z[:, through].min(0) == limit, -FAR, FAR)
-        x[:, through] = np.nan
+    Only those are kept that face it, and come within `REACH` of the bounds of `lines`.
+    """
+
+    def __init__(
+        self, by_frame: Sequence[Sequence[Occluders]], view: View, lines: Segments
+    ) -> None:
+        blocks = [_beyond(each, view.near) for own in by_frame for each in own]
+        points, corners, fronts = _joined(blocks)
+        frames = np.arange(len(by_frame)).repeat([len(own) for own in by_frame])
+        frames = frames.repeat([len(each.fronts) for each in blocks])
+        z = np.minimum(points[2], -view.near, dtype=float)
+        self.view = view
+        self.points = np.vstack([points[:2] / view.pixel_size(z), view.nearness(z)])
+        """(x y nearness, vertices)."""
+        places = gather(self.points.astype(np.float32), corners)
+        low, high = places[:2].min(1), places.max(1)
+        least, most = window = lines.boxes.bounds() + np.array([[-REACH], [REACH]])
+        is_kept = ((high[:2] >= least[:, None]) & (low <= most[:, None])).all(0)
         if fronts.any():
-            turning = (x[1] - x[0]) * (y[2] - y[0]) - (y[1] - y[0]) * (x[2] - x[0])
-            a, b, c = points.T[corners[:, through]]
-            turning[through] = -dot(np.cross(b - a, c - a), view.rays(a))
-            culled = turning * fronts < 0
-            low[:, culled] = high[:, culled] = -FAR
-        self.bounds = _rows(*high, *-low, self.nearest)
+            x, y, _ = places
+            is_kept &= ((x[1] - x[0]) * (y[2] - y[0]) - (y[1] - y[0]) * (x[2] - x[0])) * fronts >= 0
+        if not is_kept.all():
+            kept, every = is_kept.nonzero()[0], (corners, low, high, frames)
+            corners, low, high, frames = (gather(each, kept) for each in every)
+        self.corners, self.nearest = corners, high[NEARNESS]
+        self.grid = BoxGrid(Boxes(low, high[:2], frames), window)
 
 
-def split(lines: Segments, screens: Sequence[Screen], cut: bool) -> tuple[Segments, Segments]:
+def _joined(blocks: Sequence[Occluders]) -> Occluders:
+    points, corners, fronts = zip(*blocks, strict=True)
+    starts = accumulate((each.shape[1] for each in points), initial=0)
+    shifted = [each + start for each, start in zip(corners, starts, strict=False)]
+    return Occluders(np.hstack(points), np.hstack(shifted), np.hstack(fronts))
+
+
+def _beyond(occluders: Occluders, near: float) -> Occluders:
+    """The triangles, cut off at the near plane."""
+    points, corners, fronts = occluders
+    if points[2].max(initial=-near) <= -near:
+        return occluders
+    is_beyond = gather(points[2] < -near, corners)
+    counts = is_beyond.sum(0)
+    whole, cut = np.flatnonzero(counts == 3), np.flatnonzero(counts % 3)
+    # Corner a is alone on its side of the plane. What is left is its tip, or else a quad.
+    is_tip = counts[cut] == 1
+    a, b, c = turned = corners[_IN_TURN[:, (is_beyond[:, cut] == is_tip).argmax(0)], cut]
+    lone, others = np.split(points[:, turned].astype(float), [1], 1)
+    new = lone + (others - lone) * (-near - lone[2]) / (others[2] - lone[2])
+    ab, ac = points.shape[1] + np.arange(2 * len(cut)).reshape(2, -1)
+    halves = np.where(is_tip, [a, ab, ac], [ab, b, c]), np.stack([ab, c, ac])[:, ~is_tip]
+    return Occluders(
+        np.hstack([points, new.reshape(3, -1)]),
+        np.hstack([gather(corners, whole), *halves]),
+        fronts[np.concatenate([whole, cut, cut[~is_tip]])],
+    )
+
+
+def split(lines: Segments, screen: Screen, cut: bool) -> tuple[Segments, Segments]:
     """Split the segments into their visible and their hidden parts.
 
     Hidden parts are moved to the depth of their nearest occluder, so that they can be drawn as
     dashes. The new ends of visible parts are marked with `cut`.
     """
-    if not len(lines) or not screens:
-        return lines, lines[np.zeros(0, int)]
-    owner, start, stop = lines.divided(max(LONGEST * float(np.median(lines.lengths)), 2))
-    short = lines.pieces(owner, start, stop)
-    found = [(owner[:0], start[:0], start[:0], start[:0])]
-    found += [each for screen in screens for each in _covered(short, screen)]
-    piece, first, last, nearness = map(np.concatenate, zip(*found, strict=True))
+    which, first, last, nearness = hidden_intervals(lines, screen)
+    hidden = lines.pieces(which, first, last)
+    hidden.ends[..., NEARNESS] = nearness[:, None]
+    return _between(lines, which, first, last, cut), hidden
+
+
+def hidden_intervals(lines: Segments, screen: Screen) -> Intervals:
+    """The parts that the screen hides, sorted and disjoint."""
+    found = [Intervals(np.zeros(0, int), *np.zeros((3, 0)))]
+    found += _covered(lines, screen) if len(lines) else ()
+    which, first, last, nearness = map(np.concatenate, zip(*found, strict=True))
+    if not len(which):
+        return found[0]
 
     # With segment i mapped to the range from 2i to 2i + 1, one sort merges all hidden intervals.
-    first, last = (
-        2 * owner[piece] + start[piece] + at * (stop - start)[piece] for at in (first, last)
-    )
-    order = np.argsort(first)
-    first, last = first[order], np.maximum.accumulate(last[order])
-    which = owner[piece[order]]
+    order = radix_argsort(which << 27 | (first * 2**26).astype(int))
+    which = which[order]
+    first, last = 2 * which + first[order], np.maximum.accumulate(2 * which + last[order])
     noise = np.minimum(SHORTEST / (lines.lengths + 1e-9), 0.4)
     begins = np.flatnonzero(first > np.append(-1, last[:-1]) + noise[which])
-    which, first, last = which[begins], first[begins], np.roll(last, 1)[np.roll(begins, -1)]
-    first, last = first - 2 * which, last - 2 * which
-    first[first < noise[which]], last[last > 1 - noise[which]] = 0, 1
-    real = last - first > noise[which]
-    hidden = lines.pieces(which[real], first[real], last[real])
-    hidden.ends[..., NEARNESS] = np.maximum.reduceat(nearness[order], begins)[real, None]
-    return _between(lines, which[real], first[real], last[real], cut), hidden
+    which, first, last = which[begins], first[begins], last[np.append(begins[1:], 0) - 1]
+    first, last, noise = first - 2 * which, last - 2 * which, noise[which]
+    first[first < noise], last[last > 1 - noise] = 0, 1
+    merged = which, first, last, np.maximum.reduceat(nearness[order], begins)
+    return Intervals(*(each[last - first > noise] for each in merged))
 
 
 def _between(lines: Segments, which: Ints, first: Floats, last: Floats, cut: bool) -> Segments:
@@ -104,83 +165,53 @@ def _between(lines: Segments, which: Ints, first: Floats, last: Floats, cut: boo
     return lines.pieces(owner[kept], start[kept], stop[kept], cut)
 
 
-def _covered(lines: Segments, screen: Screen) -> Iterator[tuple[Ints, Floats, Floats, Floats]]:
-    """Yield batches of hidden intervals: the segment, two fractions, and the occluder's
-    nearness.
+def _covered(lines: Segments, screen: Screen) -> Iterator[Intervals]:
+    """Yield batches of the intervals that single triangles hide."""
+    start, end = lines.columns[:, :3].copy()
+    for each in (start, end):
+        each[NEARNESS] += DEPTH_MARGIN * np.abs(each[NEARNESS])
+    span = end - start
+    counts = (lines.lengths // max(PIECE * lines.lengths.mean(), 2)).astype(int) + 1
+    owner, number = runs(counts)
+    step = gather(span / counts, owner)
+    low = gather(start, owner) + step * number + np.minimum(step, 0)
+    boxes = Boxes(low[:2] - ROUNDING, low[:2] + np.abs(step[:2]) + ROUNDING, lines.frames[owner])
+    farthest = low[NEARNESS].astype(np.float32)
+
+    lengths = lines.lengths.clip(1e-6)
+    rays = np.vstack([start, span / lengths, lengths])
+    for piece, triangle in screen.grid.overlapping(boxes):
+        nearer = (gather(screen.nearest, triangle) >= gather(farthest, piece)).nonzero()[0]
+        line, triangle = gather(owner, gather(piece, nearer)), gather(triangle, nearer)
+        some, first, last = _behind(rays, line, screen.points, gather(screen.corners, triangle))
+        yield Intervals(line[some], exact(first), exact(last), screen.nearest[triangle[some]])
+
+
+def _behind(rays: Floats, line: Ints, points: Floats, corners: Ints) -> tuple[Ints, Floats, Floats]:
+    """Which of the lines pass behind their triangles (3, n), and between which two fractions.
+
+    `rays` (7, segments) has each one's start, its change for one pixel, and its length. A line cuts
+    a chord from its triangle, and is hidden where that is nearer.
     """
-    ends = lines.ends[..., :3].transpose(2, 1, 0).copy()
-    ends[NEARNESS] += DEPTH_MARGIN * np.abs(ends[NEARNESS])
-    farthest = ends[NEARNESS].min(0).astype(np.float32)
-    across = unit(lines.spans[:, ::-1] * (-1, 1))
-    slopes = np.stack([*across.T, dot(across, lines.pixels[:, 0])], dtype=np.float32)
-    low, high = (each.astype(np.float32) for each in lines.boxes)
-    low, high = low - ROUNDING, high + ROUNDING
-    bounds = _rows(*low, *-high, farthest)
+    x, y = gather(points[:2], corners) - gather(rays[:2], line)[:, None]
+    across, up = gather(rays[3:5], line)
+    aside = x * up - y * across
+    sides = (aside > ON_THE_LINE).view(np.int8) + (aside >= -ON_THE_LINE).view(np.int8)
+    lone = gather(_LONE_CORNERS, 9 * sides[0] + 3 * sides[1] + sides[2])
+    some = (lone >= 0).nonzero()[0]
 
-    # Cheap float32 tests reject most pairs: by depth, by box, and by lying to one side of the line.
-    for line, triangle in broad_phase.near((low, high), screen.boxes):
-        own, other = bounds.take(line, 0, mode="wrap"), screen.bounds.take(triangle, 0, mode="wrap")
-        # Viewing eight booleans as one integer tests them all at once.
-        some = ((own > other).view(np.uint64)[:, 0] == 0).nonzero()[0]
-        line, triangle = gather(line, some), gather(triangle, some)
-        (a, b, c), (x, y) = gather(slopes, line), gather(screen.pixels, triangle)
-        sides = x * a + y * b
-        some = (~((sides.min(0) - c > ROUNDING) | (sides.max(0) - c < -ROUNDING))).nonzero()[0]
-        line, triangle = gather(line, some), gather(triangle, some)
-        corners = gather(screen.occluders.points, gather(screen.occluders.corners, triangle))
-        some, first, last = _behind(gather(ends, line), corners.astype(float), screen.view)
-        yield line[some], first, last, screen.nearest[triangle[some]]
+    # The chord's ends, by their place along the line and their height above it.
+    turned = gather(_IN_TURN, gather(lone, some)) * len(line) + some
+    x, y, aside, corners = (gather(each.ravel(), turned) for each in (x, y, aside, corners))
+    nearness, across, up, slope, length = gather(rays[2:], gather(line, some))
+    along = x * across + y * up
+    height = gather(points[NEARNESS], corners) - nearness - along * slope
+    aside *= np.abs(aside) > ON_THE_LINE
+    share = aside[0] / (aside[0] - aside[1:])
+    along = (along[0] + (along[1:] - along[0]) * share) / length
+    height = height[0] + (height[1:] - height[0]) * share
 
-
-def _rows(*columns: Floats) -> Floats:
-    """The columns as one float32 array (n, 8), padded with zeros."""
-    rows = np.zeros((len(columns[0]), 8), np.float32)
-    for number, column in enumerate(columns):
-        rows[:, number] = column
-    return rows
-
-
-def _behind(ends: Floats, corners: Floats, view: View) -> tuple[Ints, Floats, Floats]:
-    """Which segments pass behind their triangles, and between which two fractions.
-
-    `ends` is (x y nearness, 2, n) and `corners` (xyz, 3, n). In homogeneous coordinates, a triangle
-    that reaches behind the camera needs no clipping.
-    """
-    a, b, c, scale = _planes(corners, view)
-    surface = a * ends[0] + b * ends[1] + c
-    depth = surface - (scale * ends[NEARNESS] + GROWTH * (np.abs(a) + np.abs(b)))
-    some = (np.maximum(*depth) > 0).nonzero()[0]
-
-    x, y, z = gather(corners, some)
-    w = view.pixel_size(z)
-    x, y, w = (np.concatenate([each, each[:2]]) for each in (x, y, w))
-    # Each side is a x + b y + c: the opposite corner's barycentric weight, times the area.
-    a, b, c = (
-        one[1:4] * other[2:] - other[1:4] * one[2:] for one, other in ((y, w), (w, x), (x, y))
-    )
-    sign = np.sign(np.einsum("in,in->n", c, w[:3]))
-    across, up = gather(ends[:2], some)[:, :, None]
-    sides = (a * across + b * up + c) * sign + GROWTH * (np.abs(a) + np.abs(b))
-    inside = (np.maximum(*sides).min(0) > 0).nonzero()[0]
-
-    some = some[inside]
-    beyond_near = scale[some] * view.nearness(np.array(-view.near)) - gather(surface, some)
-    values = gather(sides, inside), gather(depth, some)[:, None], beyond_near[:, None]
-    first, last = positive_span(*np.concatenate(values, 1))
-    kept = (first < last).nonzero()[0]
-    return some[kept], first[kept], last[kept]
-
-
-def _planes(corners: Floats, view: View) -> tuple[Floats, Floats, Floats, Floats]:
-    """For each triangle's plane: at a pixel, a x + b y + c is its nearness times a positive scale.
-
-    Returns a, b, c and the scale, which are all 0 for a triangle that is edge-on.
-    """
-    start = corners[:, 0]
-    (ux, uy, uz), (vx, vy, vz) = corners[:, 1] - start, corners[:, 2] - start
-    x, y, z = uy * vz - uz * vy, uz * vx - ux * vz, ux * vy - uy * vx
-    offset = x * start[0] + y * start[1] + z * start[2]
-    constant, scale = (-z, offset) if view.is_perspective else (-offset, -z)
-    sign = np.sign(scale)
-    pixel = sign * float(view.pixel_size(np.array(-1.0)))
-    return x * pixel, y * pixel, constant * sign, np.abs(scale)
+    ends = along[0] + (along[1] - along[0]) * np.array(positive_span(*height[:, None]))
+    first, last = ends.min(0).clip(0), np.minimum(ends.max(0), 1)
+    kept = ((first < last) & (height.max(0) > 0)).nonzero()[0]
+    return gather(some, kept), gather(first, kept), gather(last, kept)
