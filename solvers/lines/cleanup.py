@@ -173,10 +173,13 @@ def _without_spurs(strokes: Strokes, width: float, longest: float) -> Strokes:
     stroke, end, host, at = _meetings(strokes, STEP * width)
     loose = ~strokes.segments.cut[strokes.tips] & ~strokes.closed[:, None]
     loose[stroke, end] = False
-    overshoot = np.where(end, at, strokes.lengths[host] - at)
-    spur = loose[host, 1 - end] & (overshoot < longest) & (host != stroke)
+    # A silhouette runs on into another head to tail. Other strokes have no direction to go by.
+    outside = strokes.segments.outside[strokes.firsts]
+    side = np.where(outside[stroke] & outside[host], 1 - end, at > strokes.lengths[host] / 2)
+    overshoot = np.where(side, strokes.lengths[host] - at, at)
+    spur = loose[host, side] & (overshoot < longest) & (host != stroke)
     cuts = np.zeros((len(strokes), 2))
-    np.maximum.at(cuts, (host[spur], 1 - end[spur]), overshoot[spur])
+    np.maximum.at(cuts, (host[spur], side[spur]), overshoot[spur])
     return strokes.parts(np.arange(len(strokes)), cuts[:, 0], strokes.lengths - cuts[:, 1])
 
 

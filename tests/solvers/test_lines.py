@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from mathutils import Quaternion
 from mathutils.bvhtree import BVHTree
-from sakuga.solvers.lines import edges, pipeline, strokes, visibility
+from sakuga.solvers.lines import cleanup, edges, pipeline, strokes, visibility
 from sakuga.solvers.lines.box_grid import Boxes, BoxGrid
 from sakuga.solvers.lines.line_frame import LineFrame
 from sakuga.solvers.lines.line_mesh import CameraMesh, LineMesh, MeshBatch
@@ -163,3 +163,13 @@ def test_a_frame_is_drawn_the_same_alone_and_among_others(settings):
     for line_frame, ribbons in zip(line_frames, together, strict=True):
         (alone,), view = pipeline.draw([line_frame]), line_frame.subject.view
         assert all(map(np.array_equal, ribbons.mesh(view), alone.mesh(view)))
+
+
+@pytest.mark.parametrize("backward", [(0, 0), (0, 1), (1, 0), (1, 1)])
+def test_an_overshoot_is_cut_off_whichever_way_the_creases_run(backward):
+    ends = np.array([[(0, 0, 1, 1), (110, 0, 1, 1)], [(100, 0, 1, 1), (100, 80, 1, 1.0)]])
+    zeros = np.zeros(2, int)
+    lines = Segments(ends, zeros > 0, zeros, np.zeros((2, 2), bool), zeros > 0, zeros)
+    found = cleanup.clean(lines.turned(np.array(backward, bool)), 2, 6)
+    assert found.segments.pixels[..., 0].max() == pytest.approx(100)
+    assert sorted(found.lengths) == [pytest.approx(80, abs=2), pytest.approx(100)]
