@@ -11,21 +11,17 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import chain
 from typing import Any
 
-import bpy
-import numpy as np
 from bpy.types import Action, Object, PoseBone
 
-from ...solvers.frames import FrameRange
-from ...solvers.math import rotations
-from ...solvers.math.arrays import Floats
 from ..data import actions, objects
 from ..nodes import storage_objects
 from ..user_edits import action_hash
-from . import key_writer
+from .sway_keys import SELF, SwayKeys
 
 NAME = "Sakuga Sway"
 """The constraints' name. It is also the subtarget of one that waits for the next bake."""
-SELF = "sakuga_self"
+SCALE = "sakuga_scale"
+"""A custom property of a layer: the scale of the rig that it was simulated for."""
 _AS_MADE: dict[str, Any] = {
     "name": NAME,
     "enabled": True,
@@ -65,6 +61,12 @@ def of(rig: Object) -> Object | None:
     return next((each.target for each in found if is_layer(getattr(each, "target", None))), None)
 
 
+def baked_scale(rig: Object) -> float:
+    """The `SCALE` of the rig's layer, or 0."""
+    layer: Any = of(rig)
+    return float(layer.get(SCALE, 0)) if layer else 0
+
+
 def is_preview(layer: Object) -> bool:
     return bool(layer.get(_PREVIEW))
 
@@ -92,23 +94,8 @@ def make_preview(layer: Any, earlier: Action | None) -> None:
         layer.animation_data.action_extrapolation = "NOTHING"
 
 
-def _path_of(bone: str) -> str:
-    """The data path of a bone's rotation in a layer's action.
-
-    The glTF and FBX exporters offer a rig every action in the file whose paths start with
-    `pose.bones`. This one leads through the layer's pointer to itself, so they pass it over.
-    """
-    return f'["{SELF}"].pose.bones["{bpy.utils.escape_identifier(bone)}"].rotation_quaternion'
-
-
-def write(
-    rig: Object,
-    bones: Sequence[str],
-    offsets: Floats,
-    frame_range: FrameRange,
-    existing: Sequence[OnBone],
-) -> Object:
-    """Make a layer that adds the rotations `offsets` (frames, bones, 3, 3) to the bones' own.
+def write(rig: Object, keys: SwayKeys, existing: Sequence[OnBone]) -> Object:
+    """Make a layer that adds the keyed rotations to the bones' own.
 
     The rig's `existing` sway constraints are pointed at it, so they keep their settings, keys,
     drivers and places in the stack.
@@ -119,27 +106,10 @@ def write(
     armature.animation_data_clear()
     layer = storage_objects.add(name, armature)
     layer[SELF] = layer
-
-    # Blender normalises a quaternion, so w can stay 1; and a swing has no part along its bone.
-    # That leaves two curves of four to store and play.
-    quaternions = rotations.to_quaternion(offsets).swapaxes(0, 1)
-    quaternions /= np.maximum(quaternions[..., :1], 0.01)
-    channels = [
-        actions.Channel(
-            _path_of(bone),
-            values,
-            bone,
-            components=[
-                index for index in (1, 2, 3) if index != 2 or np.abs(values[:, 2]).max() > 1e-5
-            ],
-        )
-        for bone, values in zip(bones, quaternions, strict=True)
-    ]
-    action = bpy.data.actions.new(name)
-    written = key_writer.write(actions.curves(action), frame_range.all, channels, hold=frame_range)
-    actions.assign(layer, action)
-    layer[_FINGERPRINT] = action_hash.fingerprint(action, written)
-    _connect(rig, layer, bones, existing)
+    keys.action.name = name
+    actions.assign(layer, keys.action)
+    layer[_FINGERPRINT] = action_hash.with_present_labels(keys.fingerprint, keys.action)
+    _connect(rig, layer, keys.bones, existing)
     return layer
 
 

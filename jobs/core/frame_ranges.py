@@ -24,8 +24,8 @@ __all__ = [
     "whole",
 ]
 
-_SHORTEST_PREVIEWED, _BEFORE_PLAYHEAD, _AFTER_PLAYHEAD = 3.0, 1.0, 0.25
-"""Seconds: the shortest range that gets a preview, and the preview's extent."""
+_SHORTEST_PREVIEWED = 3.0
+"""The seconds of the shortest range that gets a preview."""
 
 
 def fps(scene: Scene) -> float:
@@ -66,14 +66,20 @@ def timing(scene: Scene) -> tuple[Any, ...]:
     return scene.frame_start, scene.frame_end, fps(scene), timeline.speed(scene), own
 
 
-def preview_range(scene: Scene, frame_range: FrameRange) -> FrameRange | None:
-    """The frames around the playhead that Auto Update bakes first; None for a short range."""
+def preview_range(
+    scene: Scene, frame_range: FrameRange, before: float, after: float
+) -> FrameRange | None:
+    """The frames within those seconds of the playhead, which Auto Update bakes first.
+
+    The playhead is an even number of frames from their start, so a draft on twos has it. The
+    result is None for a short range.
+    """
     if len(frame_range) <= _SHORTEST_PREVIEWED * frame_range.fps:
         return None
     now = min(max(playhead(scene), frame_range.start), frame_range.end)
-    start = max(now - round(_BEFORE_PLAYHEAD * frame_range.fps), frame_range.start)
+    start = max(now - 2 * round(before * frame_range.fps / 2), frame_range.start)
     start -= (start - frame_range.start) % frame_range.step
-    end = now + round(_AFTER_PLAYHEAD * frame_range.fps)
+    end = now + round(after * frame_range.fps)
     return replace(
         frame_range, start=start, end=min(end + (start - end) % frame_range.step, frame_range.end)
     )

@@ -2,7 +2,7 @@
 
 from bpy.types import Object
 
-from ...bridge.animation import sway_layer
+from ...bridge.animation import sway_keys, sway_layer
 from ...bridge.data import actions
 
 
@@ -14,8 +14,8 @@ def upgrade(obj: Object) -> None:
     baked = sway_layer.of(obj)
     action = actions.action_of(baked) if baked and baked.is_editable else None
     if baked and action and action.is_editable:
-        baked[sway_layer.SELF] = baked
+        baked[sway_keys.SELF] = baked
         for curve in actions.all_curves(action):
             if curve.data_path.startswith("pose.bones"):
-                curve.data_path = f'["{sway_layer.SELF}"].{curve.data_path}'
+                curve.data_path = f'["{sway_keys.SELF}"].{curve.data_path}'
         baked.update_tag(refresh={"DATA", "TIME"})

@@ -7,11 +7,12 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...bridge.animation import sway_layer
+from ...bridge.animation import sway_keys, sway_layer
 from ...bridge.data import actions, buffers, objects
 from ...solvers.frames import FrameRange
 from ...solvers.math import rotations
 from ...solvers.math.arrays import Floats
+from ...solvers.progress import finish
 from ...solvers.rig.skeleton import Skeleton
 
 Values = dict[str, tuple[float, ...]]
@@ -89,7 +90,8 @@ class LiveLayer:
         for each in self._muted:
             each.enabled = False
         still = np.tile(np.eye(3), (1, len(bones), 1, 1))
-        self._layer: Any = sway_layer.write(rig, bones, still, FrameRange(1, 1, 1), existing)
+        keys = finish(sway_keys.write(bones, still, FrameRange(1, 1, 1)))
+        self._layer: Any = sway_layer.write(rig, keys, existing)
         # This gives the layer a pose. Blender crashes if an armature without one loses its action.
         bpy.context.view_layer.update()
         action = actions.action_of(self._layer)

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from bpy.types import Object
@@ -25,6 +25,9 @@ from .input_key import InputKey
 
 class SampledResult(BakedResult):
     """Base class for sway and cloth. Auto Update previews a long range at the playhead first."""
+
+    preview_seconds: ClassVar[tuple[float, float]] = 1.0, 0.25
+    """How far a preview extends before and after the playhead."""
 
     @abstractmethod
     def read(self, frame_range: FrameRange) -> Task[Any]:
@@ -112,7 +115,7 @@ class SampledResult(BakedResult):
             return (yield from self.stale_reason())
         is_edited = self.is_hand_edited()
         yield Progress(Message("Checking results"), 0, 1)
-        window = frame_ranges.preview_range(self.scene, self.frame_range)
+        window = frame_ranges.preview_range(self.scene, self.frame_range, *self.preview_seconds)
         if window and not (skip_preview or is_edited):
             yield from self._preview(window)
         inputs = yield from self.read(self.frame_range)

@@ -8,23 +8,18 @@ from typing import Any
 
 from bpy.types import Object
 
-from ...bridge.animation import sway_layer
+from ...bridge.animation import sway_keys, sway_layer
+from ...bridge.animation.sway_keys import SwayKeys
 from ...bridge.animation.temp_scene import TempScene
 from ...properties.sway import SwaySettings
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats
+from ...solvers.progress import finish
 from . import takeover
 
 
-def replace(
-    rig: Object,
-    swaying: Sequence[str],
-    bones: Sequence[str],
-    offsets: Floats,
-    frame_range: FrameRange,
-    is_preview: bool,
-) -> list[str]:
-    """Switch off other physics on the `swaying` bones, and give the rig a new layer for `bones`.
+def replace(rig: Object, swaying: Sequence[str], keys: SwayKeys, is_preview: bool) -> list[str]:
+    """Switch off other physics on the `swaying` bones, and give the rig a layer with the `keys`.
 
     Returns the names of the earlier layers that were kept, since the user had edited them.
     """
@@ -33,10 +28,10 @@ def replace(
     previous = _detach(rig)
     takeover.switch_off(rig, swaying)  # First, or the layer's armature would have live VRM springs.
     sway_layer.follow_renames(rig)
-    sway_layer.release(rig, keep_edits=True, swaying=set(bones))
+    sway_layer.release(rig, keep_edits=True, swaying=set(keys.bones))
     existing = sway_layer.constraints(rig)
     kept = sway_layer.discard(previous, previewed)
-    layer = sway_layer.write(rig, bones, offsets, frame_range, existing)
+    layer = sway_layer.write(rig, keys, existing)
     SwaySettings.stamp(rig).layer = layer
     if is_preview:
         sway_layer.make_preview(layer, earlier)
@@ -79,8 +74,7 @@ def add_temporary(
     SwaySettings.stored(temp_copy).layer = None
     sway_layer.follow_renames(temp_copy)
     sway_layer.release(temp_copy, keep_edits=True, swaying=set(bones))
-    made: Any = sway_layer.write(
-        temp_copy, bones, offsets, frame_range, sway_layer.constraints(temp_copy)
-    )
+    keys = finish(sway_keys.write(bones, offsets, frame_range))
+    made: Any = sway_layer.write(temp_copy, keys, sway_layer.constraints(temp_copy))
     for block in (made, made.data, made.animation_data.action):
         temp_scene.keep(block)

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...bridge.animation import kept_poses, pose
+from ...bridge.animation import kept_poses, pose, sway_keys, sway_layer
 from ...bridge.data import actions, objects
 from ...bridge.scene import vrm_springs
 from ...errors import SakugaError, check_size
@@ -44,6 +44,7 @@ def read_unflattened(
     frame_range: FrameRange,
     meshes: Meshes = Meshes.ALL,
     rounds_size: bool | None = None,
+    is_draft: bool = False,
 ) -> Task[SwayInputs]:
     """Like `read`, but without any sway that Sway to Action has keyed on the bones."""
     leftovers = action_result.stale_values(rig, FLATTENED)
@@ -53,22 +54,26 @@ def read_unflattened(
         from_action.rewind(temp_copy)
 
     inputs = yield from read(
-        scene, rig, frame_range, lambda copy: _set_values(copy, leftovers), meshes, rounds_size
+        scene,
+        rig,
+        frame_range,
+        lambda copy: _set_values(copy, leftovers),
+        meshes,
+        rounds_size,
+        is_draft,
     )
     if not from_action.is_needed(rig):
         return inputs
-    return from_action.with_chains_of(
-        inputs, (yield from read(scene, rig, frame_range, rewound, Meshes.NONE)).motion
-    )
+    plain = yield from read(scene, rig, frame_range, rewound, Meshes.NONE, is_draft=is_draft)
+    return from_action.with_chains_of(inputs, plain.motion)
 
 
 def simulate(rig: Object, inputs: SwayInputs, frame_range: FrameRange, is_preview: bool) -> Job:
-    swinging = simulation.swing(replace(inputs, is_draft=is_preview), recent_results.steps)
-    offsets = yield from threads.in_background(swinging)
+    offsets = yield from threads.in_background(simulation.swing(inputs, recent_results.steps))
+    keys = yield from sway_keys.write(rotated_names(inputs), offsets, frame_range)
     _set_values(rig, action_result.stale_values(rig, FLATTENED))
-    kept = sway_layers.replace(
-        rig, swaying_names(inputs.chains), rotated_names(inputs), offsets, frame_range, is_preview
-    )
+    kept = sway_layers.replace(rig, swaying_names(inputs.chains), keys, is_preview)
+    SwaySettings.stored(rig).layer[sway_layer.SCALE] = inputs.scale
     text = Message(
         "Baked {} over {}",
         counted(len(inputs.chains.bones), "bone"),
@@ -96,11 +101,12 @@ def read(
     prepare: Callable[[Object], None] = lambda _: None,
     meshes: Meshes = Meshes.ALL,
     rounds_size: bool | None = None,
+    is_draft: bool = False,
 ) -> Task[SwayInputs]:
     """Sample all that the simulation needs.
 
     `prepare` may change the copy of the rig that is sampled. For `rounds_size`, see
-    `surroundings.read`.
+    `surroundings.read`. A draft samples the rig only on the steps of `on_twos`.
     """
     chains = chains_of(rig)
     pose.check_posable(rig)
@@ -134,9 +140,12 @@ def read(
         return takeover.without_vrm_springs(rig, sampling)
 
     def filled(motion: Motion) -> Motion:
-        return growth.at_full_size(motion.inbetweened(frame_range))
+        return growth.at_full_size(motion.at(rows).inbetweened(stepped))
 
-    frames, rest, ik = frame_range.frames, chains.skeleton, {}
+    stepped = on_twos(frame_range) if is_draft else frame_range
+    frames = stepped.keyed.tolist() if is_draft else frame_range.frames
+    rows = np.searchsorted(frames, frame_range.all, "right") - 1 if is_draft else slice(None)
+    rest, ik = chains.skeleton, {}
     yield Progress(Message("Reading poses"), 0, len(frames))
     motion, keyed = yield from sampled(
         kept_poses.sample(scene, rig, frames, rest, unswayed, watch, recent_results.steps)
@@ -154,11 +163,16 @@ def read(
             added = inverted(plain.in_parent(bone)) @ motion.in_parent(bone)
             ik[bone] = unit(added[:, :3, :3].swapaxes(1, 2)).swapaxes(1, 2)
     yield Progress(Message("Reading objects"), 0, 1)
-    influence, resets = keyed.T
+    influence, resets = keyed[rows].T
     inputs = yield from surroundings.read(
-        scene, rig, frame_range, chains, motion, meshes, rounds_size
+        scene, rig, frame_range, chains, motion, meshes, rounds_size, is_draft
     )
     return replace(inputs, resets=resets > 0, influence=influence, ik=ik)
+
+
+def on_twos(frame_range: FrameRange) -> FrameRange:
+    """The range with a step of 2, unless it has a longer one."""
+    return replace(frame_range, step=max(frame_range.step, 2))
 
 
 def chains_of(rig: Object) -> BoneChains:

@@ -3,6 +3,8 @@
 from dataclasses import astuple
 from typing import Any
 
+import numpy as np
+
 from ...bridge.animation import sway_layer
 from ...bridge.data import objects
 from ...messages import Message
@@ -29,6 +31,7 @@ from .surroundings import Meshes, is_long
 
 class SwayResult(SampledResult):
     label, group = "Sway", "sway"
+    preview_seconds = 0.8, 0.15
 
     def exists(self) -> bool:
         return self.owner.type == "ARMATURE" and bool(self.record.auto_update or self.record.layer)
@@ -37,8 +40,14 @@ class SwayResult(SampledResult):
         return bake.read_unflattened(self.scene, self.owner, frame_range)
 
     def read_for_preview(self, frame_range: FrameRange) -> Task[SwayInputs]:
-        rounds_size = is_long(self.frame_range)
-        return bake.read_unflattened(self.scene, self.owner, frame_range, Meshes.NONE, rounds_size)
+        return bake.read_unflattened(
+            self.scene,
+            self.owner,
+            frame_range,
+            Meshes.NONE,
+            is_long(self.frame_range),
+            is_draft=True,
+        )
 
     def whole_key(self, inputs: SwayInputs, frame_range: FrameRange) -> InputKey:
         meshes = rounded_hash([*inputs.skin, *(each.points for each in inputs.cloth)])
@@ -54,7 +63,11 @@ class SwayResult(SampledResult):
         if wearer := inputs.wearer:
             constant += [*wearer.skin, *astuple(wearer.colliders), wearer.bone, wearer.placement]
             animated += [wearer.motion.world, wearer.motion.pose]
-        return frames_key(inputs.world, frame_range, constant, animated)
+        key = frames_key(inputs.world, frame_range, constant, animated)
+        if inputs.is_draft:  # The frames between its steps were not sampled.
+            for frame in np.setdiff1d(frame_range.all, bake.on_twos(frame_range).keyed):
+                del key[str(frame)]
+        return key
 
     def is_affected_by(self, change: Change) -> bool:
         """Its meshes count too, with those of the character that wears it."""

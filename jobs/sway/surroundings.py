@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 from enum import Flag
+from math import isclose
 
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...bridge.animation import pose
+from ...bridge.animation import pose, sway_layer
 from ...bridge.data import objects
 from ...messages import Message
 from ...solvers.frames import FrameRange
@@ -46,11 +47,13 @@ def read(
     motion: Motion,
     meshes: Meshes,
     rounds_size: bool | None,
+    is_draft: bool,
 ) -> Task[SwayInputs]:
     """The inputs for `motion`, at full influence and with no resets.
 
     `rounds_size` keeps the rounding errors of one frame's pose from rescaling all the others, which
-    would make every edit repeat the whole bake. By default it is on for a long range.
+    would make every edit repeat the whole bake. By default it is on for a long range. A draft takes
+    the size that the bake had, so that its frames can be compared with the bake's.
     """
     pose.checked(rig.name, motion.world)
     wearer = yield from skin.wearer(scene, rig, frame_range)
@@ -61,6 +64,8 @@ def read(
     scale = float(np.median(mean_scale(holder)))
     if is_long(frame_range) if rounds_size is None else rounds_size:
         scale = float(f"{scale:.5g}")
+    if is_draft and isclose(baked := sway_layer.baked_scale(rig), scale, rel_tol=1e-4):
+        scale = baked
     metres = to_metres(size * scale)
     own = objects.meshes_of(rig, scene, hidden_too=True)
     world, carried_by = yield from environment.sample(scene, rig, frame_range, metres, motion, own)
@@ -78,6 +83,8 @@ def read(
         environment.timing(rig, frame_range),
         skin=mesh,
         wearer=replace(wearer, motion=wearer.motion.placed(metres)) if wearer else None,
+        is_draft=is_draft,
+        scale=scale,
     )
     whole = as_worn(inputs) if wearer else inputs
     reach = Reach(*chains.pins_and_lengths(motion), whole.world.legs(whole.carried_by))

@@ -31,7 +31,7 @@ from . import kinds
 from .changes import Changes
 from .other_scenes import OtherScenes
 
-PAUSE = 0.025
+PAUSE = 0.01
 """Seconds to wait, in case one change is followed by another."""
 RENDER_WATCH = 0.2
 """Seconds between looks for a render, while results wait for one."""

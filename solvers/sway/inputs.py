@@ -45,7 +45,9 @@ class SwayInputs:
     wearer: Wearer | None = None
     """The character that the rig is a wig or an accessory of."""
     is_draft: bool = False
-    """Whether to simulate only every other frame, for a preview."""
+    """Whether only every other frame is sampled and simulated, for a preview."""
+    scale: float = 1
+    """The rig's scale in the scene, which `motion.world` undoes."""
 
     @property
     def bones(self) -> list[int]:

@@ -7,7 +7,10 @@ import pictures
 import pytest
 import rigs
 import scenes
+from sakuga.bridge.animation import sway_keys
 from sakuga.jobs.core import runner
+from sakuga.jobs.results.bake_args import BakeArgs
+from sakuga.jobs.sway.result import SwayResult
 from sakuga.jobs.update import auto_update
 from sakuga.messages import from_json
 from sakuga.operators.base import JobOperator
@@ -172,3 +175,25 @@ def test_the_earlier_bake_plays_round_a_preview_and_goes_with_the_exact_one(scen
     assert bpy.data.actions.keys() == names
     assert not rig.sakuga.sway.layer.animation_data.nla_tracks
     assert not np.allclose(tips(rig, far), earlier[1], atol=0.01)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("step", [1, 2, 3])
+def test_an_edit_that_changes_no_input_gets_no_preview(scene, step):
+    rig = rigs.dance(rigs.dancer(), 4)
+    scene.sakuga.step = step
+    scenes.change(rig.sakuga.sway, auto_update=True)
+    settle()
+    scene.frame_set(52)
+    rig.update_tag()
+    assert settle() == ["Rig Sway"]
+
+
+def test_a_bake_that_is_stopped_while_it_writes_keys_leaves_no_action(scene, monkeypatch):
+    monkeypatch.setattr(sway_keys, "_POSES_A_STEP", 4)
+    job = SwayResult(scene, rigs.dancer()).run(BakeArgs(frames=(1, 4)))
+    before = bpy.data.actions.keys()
+    while bpy.data.actions.keys() == before:
+        next(job)
+    job.close()
+    assert bpy.data.actions.keys() == before
