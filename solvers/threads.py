@@ -6,6 +6,7 @@ Nothing that is run here may touch Blender's data.
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from math import isqrt
 from threading import Event
 from typing import Any, TypeVar
 
@@ -42,7 +43,7 @@ def in_parallel(label: Message, calls: Sequence[Callable[[], T]]) -> Task[list[T
 
 
 def product(left: Floats, right: Floats, out: Floats | None = None) -> Floats:
-    """`left @ right` for two matrices, in blocks so small that BLAS starts no threads for them.
+    """`left @ right` for two matrices, in tiles so small that BLAS starts no threads for them.
 
     Its threads and those of `in_parallel` would spend most of their time waiting for each other.
     """
@@ -51,19 +52,20 @@ def product(left: Floats, right: Floats, out: Floats | None = None) -> Floats:
     cells = (_LARGEST_PRODUCT if columns > 1 else _LARGEST_VECTOR_PRODUCT) // max(inner, 1)
     if rows * columns <= cells:
         return np.matmul(left, right, out=out)
-    if rows >= columns:
-        size = max(cells // columns, 1)
-        whole = rows - rows % size
-        blocks = out[:whole].reshape(-1, size, columns)
-        np.matmul(left[:whole].reshape(-1, size, inner), right, out=blocks)
-        np.matmul(left[whole:], right, out=out[whole:])
-    else:
-        size = max(cells // rows, 1)
-        size -= size % 16 if size > 16 else 0
-        whole = columns - columns % size
-        strips = out[:, :whole].reshape(rows, -1, size).swapaxes(0, 1)
-        np.matmul(left, right[:, :whole].reshape(inner, -1, size).swapaxes(0, 1), out=strips)
-        np.matmul(left, right[:, whole:], out=out[:, whole:])
+    # Square tiles read the least memory, and BLAS is quickest on multiples of 16 columns.
+    width = min(columns, max(isqrt(cells), cells // rows, 1))
+    width -= width % 16 if 16 < width < columns else 0
+    height = min(rows, max(cells // width, 1))
+    bottom, side = rows - rows % height, columns - columns % width
+    np.matmul(
+        left[:bottom].reshape(-1, 1, height, inner),
+        right[:, :side].reshape(inner, -1, width).swapaxes(0, 1),
+        out=out[:bottom, :side].reshape(-1, height, side // width, width).swapaxes(1, 2),
+    )
+    if bottom < rows:
+        product(left[bottom:], right, out[bottom:])
+    if side < columns:
+        product(left[:bottom], right[:, side:], out[:bottom, side:])
     return out
 
 

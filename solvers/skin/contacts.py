@@ -1,14 +1,15 @@
 """Finds where the swaying surface is inside a part or under the floor, or is close to that."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from ..math.arrays import Floats, Ints, dot, gaussian, joined, length, smoothstep
-from ..math.columns import norm
+from ..math.arrays import Floats, Ints, dot, gaussian, joined, length, smoothstep, taken
+from ..math.columns import gather, norm
 from ..threads import product
-from .parts import PosedPart
+from .parts import PosedParts
+from .radial_map import BATCH
 from .swaying_surface import CLUSTER, GAP, PosedSurface, SwayingSurface
 
 SEARCH = 0.004
@@ -33,12 +34,12 @@ class Contacts(NamedTuple):
 
 
 class _Pairs(NamedTuple):
-    """The clusters that come near one part, and the frames on which they do."""
+    """Clusters, each with a part that it comes near and a frame on which it does."""
 
     frames: Ints
     clusters: Ints
-    depths: Floats
-    """The most that each can be too close, which is updated in place."""
+    parts: Ints
+    """-1 for the floor."""
 
 
 class ContactSearch:
@@ -47,92 +48,128 @@ class ContactSearch:
     def __init__(
         self,
         surface: SwayingSurface,
-        parts: Sequence[PosedPart],
+        parts: PosedParts | None,
         floors: Floats | None,
         count: int,
         fps: float,
     ) -> None:
         """`floors` (`count` frames, swaying bones, 4) are planes, as in `floors.under`."""
-        self._surface, self._parts = surface, parts
-        self._floors = None if floors is None else floors[:, surface.owners]
-        self._pairs: list[_Pairs] = []
-        self._allowances = dict[int, Floats]()
-        self._centres: Floats = np.zeros(0)
+        self._surface, self._parts, self._floors = surface, parts, floors
         self._posed, self._count = PosedSurface(surface, count), count
         self._passing_kernel = gaussian(count, PASSING_TIME * fps)
+        self._centres: Floats | None = None
+        self._allowances: Floats | None = None
 
     def contacts(self, skinning: Floats) -> Contacts:
         """The deepest contact of each swaying bone with each part and its floor, on each frame."""
-        surface, centres = self._surface, self._posed.pose(skinning)
-        if not self._centres.size:
-            self._pairs = [self._near(number, centres) for number in range(len(self._parts))]
-            self._centres = centres
-        moved, self._centres = norm((centres - self._centres).swapaxes(0, 1)), centres
-
-        found = [] if self._floors is None else [self._on_floors(self._floors, centres)]
-        for number, (part, pairs) in enumerate(zip(self._parts, self._pairs, strict=True)):
-            # A cluster also turns, so its samples may move farther than its centre.
-            pairs.depths[:] += 1.5 * moved.take(pairs.frames * moved.shape[1] + pairs.clusters)
-            rows = np.flatnonzero(pairs.depths > -SEARCH)
-            frames, clusters = pairs.frames[rows], pairs.clusters[rows]
-            points = self._posed.points(frames, clusters)
-            depths = surface.kept_gaps[number].take(clusters, 0) - part.gaps(frames, points)
-            own, pairs.depths[rows] = self._deepest(points, frames, clusters, depths, number)
-            own = own._replace(normals=part.normals(own.frames, own.positions))
-            if number not in self._allowances:
-                self._allowances[number] = self._passing_allowance(own)
-            allowed = self._allowances[number][own.frames, surface.owners[own.samples // CLUSTER]]
-            found.append(own._replace(depths=own.depths - allowed))
+        centres, found = self._surface.centres(skinning), []
+        if self._floors is not None:
+            found.append(self._on_floors(self._floors, skinning, centres))
+        if self._parts:
+            found.append(self._on_parts(self._parts, skinning, centres))
         return joined(found)
 
-    def _passing_allowance(self, contacts: Contacts) -> Floats:
-        """(frames, swaying bones), the depth that is allowed while a bone passes through a part.
+    def _on_parts(self, parts: PosedParts, skinning: Floats, centres: Floats) -> Contacts:
+        surface = self._surface
+        if self._centres is None:
+            self._pairs, self._bounds = self._near(parts, centres)
+        else:
+            moved = norm((centres - self._centres).swapaxes(0, 1))
+            cells = self._pairs.frames * moved.shape[1] + self._pairs.clusters
+            # A cluster also turns, so its samples may move farther than its centre.
+            self._bounds += 1.5 * moved.take(cells)
+        self._centres, kept_gaps = centres, surface.kept_gaps.reshape(CLUSTER, -1)
+
+        def depths(pairs: _Pairs, points: Floats) -> Floats:
+            kept = gather(kept_gaps, pairs.parts * len(surface.owners) + pairs.clusters)
+            return np.subtract(kept, parts.gaps(pairs.frames, pairs.parts, points), out=kept)
+
+        rows = np.flatnonzero(self._bounds > -SEARCH)
+        own, self._bounds[rows] = self._deepest(_Pairs(*taken(self._pairs, rows)), skinning, depths)
+        own = own._replace(normals=parts.normals(own.frames, own.parts, own.positions))
+        meetings = self._meetings(own.parts, own.samples // CLUSTER)
+        if self._allowances is None:
+            self._allowances = self._passing_allowances(own, meetings)
+        return own._replace(depths=own.depths - self._allowances[own.frames, meetings])
+
+    def _meetings(self, parts: Ints, clusters: Ints) -> Ints:
+        """A number for each pair of a part and the bone of a cluster."""
+        return self._surface.owners[clusters] * self._surface.kept_gaps.shape[1] + parts
+
+    def _passing_allowances(self, contacts: Contacts, meetings: Ints) -> Floats:
+        """(frames, meetings), the depth that is allowed while a bone passes through a part.
 
         A lock that comes back from the wrong side of an arm is pushed one way and then the other.
         Keeping it out on both sides would make it jump across.
         """
-        bones = self._surface.owners[contacts.samples // CLUSTER]
-        pushes = np.zeros((self._count, self._surface.owners.max() + 1, 4), np.float32)
+        used, columns = np.unique(meetings, return_inverse=True)
+        pushes = np.zeros((self._count, len(used), 4), np.float32)
         depths = contacts.depths.clip(0)[:, None]
-        pushes[contacts.frames, bones] = np.hstack([contacts.normals * depths, depths])
-        used = np.unique(bones)
-        around = product(self._passing_kernel, pushes[:, used].reshape(self._count, -1))
-        around = around.reshape(self._count, -1, 4)
+        pushes[contacts.frames, columns] = np.hstack([contacts.normals * depths, depths])
+        around = product(self._passing_kernel, pushes.reshape(self._count, -1)).reshape(
+            pushes.shape
+        )
         agreement = (length(around[..., :3]) + SEARCH) / (around[..., 3] + SEARCH)
-        allowance = np.zeros(pushes.shape[:2], np.float32)
-        allowance[:, used] = PASSING_DEPTH * (1 - smoothstep(0.35, 0.8, agreement))
-        return allowance
+        count = (self._surface.owners.max() + 1) * self._surface.kept_gaps.shape[1]
+        allowances = np.zeros((self._count, count), np.float32)
+        allowances[:, used] = PASSING_DEPTH * (1 - smoothstep(0.35, 0.8, agreement))
+        return allowances
 
-    def _near(self, part: int, centres: Floats) -> _Pairs:
-        """The pairs of a part, by the distance of the clusters from its bounding box."""
-        surface = self._surface
-        meets = np.isfinite(surface.kept_gaps[part]).any(1)
-        reach = np.where(meets, 1.2 * surface.radii + GAP, np.float32(-np.inf))
-        depths = reach - self._parts[part].box_distances(centres)
-        near = np.flatnonzero(depths > -CORRECTION - SEARCH)
-        return _Pairs(*np.divmod(near, len(reach)), depths.take(near))
+    def _near(self, parts: PosedParts, centres: Floats) -> tuple[_Pairs, Floats]:
+        """The pairs, and the most that each can be too close, by the parts' bounding boxes."""
+        surface, pairs, bounds = self._surface, [], []
+        for part, meets in enumerate(surface.kept_gaps.max(0) > -np.inf):
+            reach = np.where(meets, 1.2 * surface.radii + GAP, np.float32(-np.inf))
+            depths = reach - parts.box_distances(part, centres)
+            near = np.flatnonzero(depths > -CORRECTION - SEARCH)
+            pairs.append(_Pairs(*np.divmod(near, len(reach)), np.full(len(near), part)))
+            bounds.append(depths.take(near))
+        return joined(pairs), np.concatenate(bounds)
 
-    def _on_floors(self, floors: Floats, centres: Floats) -> Contacts:
-        heights = dot(floors, centres.swapaxes(1, 2))
+    def _on_floors(self, floors: Floats, skinning: Floats, centres: Floats) -> Contacts:
+        owners = self._surface.owners
+
+        def depths(pairs: _Pairs, points: Floats) -> Floats:
+            planes = floors[pairs.frames, owners[pairs.clusters]].T
+            return -np.einsum("im,ikm->km", planes[:3], points) - planes[3]
+
+        heights = dot(floors[:, owners], centres.swapaxes(1, 2))
         frames, clusters = np.nonzero(heights < 1.2 * self._surface.radii + SEARCH)
-        points = self._posed.points(frames, clusters)
-        depths = -(floors[frames, clusters, None] @ points)[:, 0]
-        own, _ = self._deepest(points, frames, clusters, depths, -1)
-        return own._replace(normals=floors[own.frames, own.samples // CLUSTER, :3])
+        own, _ = self._deepest(_Pairs(frames, clusters, np.full(len(frames), -1)), skinning, depths)
+        return own._replace(normals=floors[own.frames, owners[own.samples // CLUSTER], :3])
 
     def _deepest(
-        self, points: Floats, frames: Ints, clusters: Ints, depths: Floats, part: int
+        self, pairs: _Pairs, skinning: Floats, depths: Callable[[_Pairs, Floats], Floats]
     ) -> tuple[Contacts, Floats]:
-        """One contact, without its normal, for each bone and frame among `depths` (m, CLUSTER).
+        """One contact, without its normal, for each bone, part and frame among the `pairs`.
 
-        Also returns the greatest of each row of `depths`.
+        `depths` gives those of the samples (3, CLUSTER, m) of m pairs. Also returns the greatest
+        depth of each pair.
         """
-        deepest = depths.argmax(1)
-        depth = depths.take(np.arange(0, depths.size, CLUSTER) + deepest)
+        self._posed.pose(skinning, pairs.frames, pairs.clusters)
+        step = BATCH // CLUSTER
+        by_sample = np.empty((CLUSTER, len(pairs.frames)), np.float32)
+        for start in range(0, len(pairs.frames), step):
+            some = _Pairs(*(each[start : start + step] for each in pairs))
+            points = self._posed.points(some.frames, some.clusters)
+            by_sample[:, start : start + step] = depths(some, points)
+        depth = by_sample.max(0)
         rows = np.flatnonzero(depth > -SEARCH)
-        rows = rows[np.argsort(-depth[rows], kind="stable")]
-        pairs = self._surface.owners[clusters[rows]] * self._count + frames[rows]
-        rows = rows[np.unique(pairs, return_index=True)[1]]
-        positions, parts = points[rows, :3, deepest[rows]], np.full(len(rows), part)
-        samples = clusters[rows] * CLUSTER + deepest[rows]
-        return Contacts(frames[rows], samples, parts, positions, positions, depth[rows]), depth
+        groups = self._meetings(pairs.parts[rows], pairs.clusters[rows]) * self._count
+        rows = rows[_greatest_of_each(groups + pairs.frames[rows], depth[rows])]
+        chosen, deepest = _Pairs(*taken(pairs, rows)), gather(by_sample, rows).argmax(0)
+        points = self._posed.points(chosen.frames, chosen.clusters)
+        positions = points[:, deepest, np.arange(len(rows))].T
+        samples = chosen.clusters * CLUSTER + deepest
+        return Contacts(
+            chosen.frames, samples, chosen.parts, positions, positions, depth[rows]
+        ), depth
+
+
+def _greatest_of_each(groups: Ints, values: Floats) -> Ints:
+    """The index of one greatest value in each of the `groups`, which may be negative numbers."""
+    groups = groups - groups.min(initial=0)
+    greatest = np.full(groups.max(initial=0) + 1, -np.inf, values.dtype)
+    np.maximum.at(greatest, groups, values)
+    rows = np.flatnonzero(values == greatest[groups])
+    return rows[np.unique(groups[rows], return_index=True)[1]]

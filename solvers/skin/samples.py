@@ -77,17 +77,23 @@ class Samples:
         return Samples(self.points[index], self.weights[index])
 
     def posed(
-        self, skinning: Floats, into: Floats | None = None, out: Floats | None = None
+        self,
+        skinning: Floats,
+        into: Floats | None = None,
+        out: Floats | None = None,
+        frames: Ints | None = None,
     ) -> Floats:
         """The positions (frames, 3, n) for matrices (frames, bones, 4, 4) from rest to the pose.
 
         The matrices `into` (frames, 4, 4) are applied after that. The result may be written to
-        `out` (frames × 3, n).
+        `out`. With `frames`, it has only those of the matrices' frames.
         """
         bones, weighted = self._weighted
-        matrices = skinning[:, bones] if into is None else into[:, None] @ skinning[:, bones]
-        rows = matrices[:, :, :3].swapaxes(1, 2).reshape(3 * len(skinning), -1)
-        return product(rows.astype(np.float32), weighted, out).reshape(len(skinning), 3, -1)
+        matrices = skinning.take(bones, 1) if frames is None else skinning[frames[:, None], bones]
+        matrices = matrices[:, :, :3] if into is None else into[:, None, :3] @ matrices
+        rows = matrices.swapaxes(1, 2).astype(np.float32, "C").reshape(3 * len(matrices), -1)
+        out = None if out is None else out.reshape(len(rows), -1)
+        return product(rows, weighted, out).reshape(len(matrices), 3, -1)
 
     @cached_property
     def _weighted(self) -> tuple[Ints, Floats]:

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..math.arrays import Bools, Floats, Ints, length
-from ..threads import product
-from .parts import Part, PosedPart
+from ..math.arrays import Bools, Floats, Ints, length, runs
+from .parts import Part, PosedParts
 from .samples import Samples
 
 CLUSTER = 16
@@ -22,72 +21,83 @@ class SwayingSurface:
 
     def __init__(self, samples: Samples, owners: Ints, parts: Sequence[Part]) -> None:
         """`owners` is the swaying bone that moves each sample most, as `Part.met_by` counts."""
-        self.by_bone, rows = [], []
-        for owner in np.unique(owners):
+        self.by_bone, rows = dict[int, Samples](), []
+        for owner in np.unique(owners).tolist():
             rows += (own := _clusters(samples.points, np.flatnonzero(owners == owner)))
-            self.by_bone.append(samples.at(np.concatenate(own)))
+            self.by_bone[owner] = samples.at(np.concatenate(own))
         order = np.array(rows)
         rest = samples.points[order].astype(np.float32)
         self.samples = samples.at(order.ravel())
         self.owners = owners[order[:, 0]]
         self.radii = length(rest - rest.mean(1, keepdims=True)).max(1)
-        self.kept_gaps = []
-        """For each part, (clusters, CLUSTER). It is minus infinity where they pass through."""
+        weights = self.samples.weights.reshape(len(rest), CLUSTER, -1)
+        self._centres = Samples(rest.mean(1), weights.mean(1))
+        self.kept_gaps = np.full((CLUSTER, len(parts), len(rest)), -np.inf, np.float32)
+        """(CLUSTER, parts, clusters). It is minus infinity where they pass through."""
 
-        at_rest = np.broadcast_to(np.eye(4), (1, samples.weights.shape[1], 4, 4))
-        homogeneous = np.ones((len(rest), 4, CLUSTER), np.float32)
-        homogeneous[:, :3] = rest.swapaxes(1, 2)
-        for part in parts:
-            gaps = _gaps_at_rest(PosedPart(part, at_rest), homogeneous, self.radii)
-            passes = ~part.met_by[self.owners, None] | (part.is_garment & (gaps < -3 * GAP))
-            self.kept_gaps.append(np.where(passes, -np.inf, np.minimum(gaps - 1e-4, GAP)))
+        for number, gaps in enumerate(self._gaps_at_rest(parts, rest.T) if parts else ()):
+            part = parts[number]
+            meets = part.met_by[self.owners] & ~(part.is_garment & (gaps < -3 * GAP))
+            self.kept_gaps[:, number][meets] = np.minimum(gaps[meets] - 1e-4, GAP)
 
     def meeting(self, part: int, count: int) -> Bools:
         """For each of `count` swaying bones, whether most of its skin stays outside the part."""
-        return np.bincount(self.owners, np.isfinite(self.kept_gaps[part]).mean(1) - 0.5, count) > 0
+        shares = np.isfinite(self.kept_gaps[:, part]).mean(0)
+        return np.bincount(self.owners, shares - 0.5, count) > 0
+
+    def centres(self, skinning: Floats) -> Floats:
+        """The clusters' homogeneous centres (frames, 4, clusters), as in `Samples.posed`."""
+        centres = np.ones((len(skinning), 4, len(self.owners)), np.float32)
+        centres[:, :3] = self._centres.posed(skinning)
+        return centres
+
+    def _gaps_at_rest(self, parts: Sequence[Part], points: Floats) -> Floats:
+        """(parts, CLUSTER, clusters): how far `points` (3, CLUSTER, clusters) are outside parts.
+
+        It is infinity where they are far. Beside a step in the surface, such as the edge of a hat,
+        a sample counts as under that step. Otherwise the least swing would seem to take it deep
+        inside.
+        """
+        skinning = np.broadcast_to(np.eye(4), (1, self.samples.weights.shape[1], 4, 4))
+        posed, centres = PosedParts(parts, skinning), self.centres(skinning)
+        distances = np.concatenate([posed.box_distances(n, centres) for n in range(len(parts))])
+        part, cluster = np.nonzero(distances < self.radii + 2 * STEP)
+        points = points.take(cluster, 2)
+        near = posed.gaps(0 * part, part, points)
+        for offset in np.vstack([np.eye(3), -np.eye(3)]).astype(np.float32) * STEP:
+            beside = posed.gaps(0 * part, part, points + offset[:, None, None])
+            near = np.where(beside < near - 1.5 * STEP, beside, near)
+        gaps = np.full((len(parts), CLUSTER, len(self.owners)), np.inf, np.float32)
+        gaps[part, :, cluster] = near.T
+        return gaps
 
 
 class PosedSurface:
-    """The surface's samples on a number of frames."""
+    """Some of the surface's clusters, on some of a number of frames."""
 
     def __init__(self, surface: SwayingSurface, frames: int) -> None:
-        self._surface, self._clusters = surface, len(surface.owners)
-        # The last row stays 1, and is the fourth coordinate of every point.
-        self._rows = np.ones((3 * frames + 1, self._clusters * CLUSTER), np.float32)
-        self._rows_of = np.c_[np.arange(3 * frames).reshape(-1, 3), np.full(frames, 3 * frames)]
+        self._surface, self._sizes = surface, np.bincount(surface.owners)
+        self._numbers = runs(self._sizes)[1]
+        self._blocks = np.empty((3 * frames * len(surface.owners), CLUSTER), np.float32)
+        """For each bone, frame and axis in turn, a row for each of the bone's clusters."""
 
-    def pose(self, skinning: Floats) -> Floats:
-        """Move the samples by matrices from rest to the pose.
-
-        Returns the clusters' homogeneous centres (frames, 4, clusters).
-        """
-        start = 0
-        for each in self._surface.by_bone:
-            each.posed(skinning, out=self._rows[:-1, start : (start := start + len(each))])
-        centres = product(
-            self._rows.reshape(-1, CLUSTER), np.full((CLUSTER, 1), 1 / CLUSTER, np.float32)
-        )
-        return centres.reshape(len(self._rows), -1)[self._rows_of]
+    def pose(self, skinning: Floats, frames: Ints, clusters: Ints) -> None:
+        """Move each of `clusters` by matrices from rest to the pose on its one of `frames`."""
+        wanted = np.zeros((len(self._sizes), len(skinning)), bool)
+        wanted[self._surface.owners[clusters], frames] = True
+        counts = 3 * self._sizes[:, None] * wanted
+        stops = counts.cumsum().reshape(counts.shape)
+        self._starts = stops - counts
+        for bone in np.flatnonzero(wanted.any(1)).tolist():
+            out = self._blocks[self._starts[bone, 0] : stops[bone, -1]]
+            self._surface.by_bone[bone].posed(skinning, None, out, np.flatnonzero(wanted[bone]))
 
     def points(self, frames: Ints, clusters: Ints) -> Floats:
-        """The homogeneous samples (m, 4, CLUSTER) of each cluster on its frame."""
-        index = self._rows_of.take(frames, 0) * self._clusters + clusters[:, None]
-        return self._rows.reshape(-1, CLUSTER).take(index, 0)
-
-
-def _gaps_at_rest(part: PosedPart, clusters: Floats, radii: Floats) -> Floats:
-    """How far the samples (clusters, 4, CLUSTER) are outside the part, or infinity if it is far.
-
-    Beside a step in the surface, such as the edge of a hat, a sample counts as under that step.
-    Otherwise the least swing would seem to take it deep inside.
-    """
-    gaps = np.full((len(clusters), CLUSTER), np.inf, np.float32)
-    near = np.flatnonzero(part.box_distances(clusters.mean(2).T[None])[0] < radii + 2 * STEP)
-    gaps[near] = part.gaps(0 * near, clusters[near])
-    for offset in np.vstack([np.eye(3, 4), -np.eye(3, 4)]).astype(np.float32) * STEP:
-        beside = part.gaps(0 * near, clusters[near] + offset[:, None])
-        gaps[near] = np.where(beside < gaps[near] - 1.5 * STEP, beside, gaps[near])
-    return gaps
+        """The samples (3, CLUSTER, m) of each cluster on its frame, once they have been posed."""
+        bones = self._surface.owners[clusters]
+        first = self._starts[bones, frames] + self._numbers[clusters]
+        rows = first + np.arange(3)[:, None] * self._sizes[bones]
+        return np.ascontiguousarray(self._blocks.take(rows, 0).swapaxes(1, 2))
 
 
 def _clusters(points: Floats, index: Ints) -> list[Ints]:

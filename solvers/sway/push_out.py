@@ -27,7 +27,7 @@ from ..particles.preroll_loop import Take
 from ..progress import Task
 from ..skin.contacts import Contacts, ContactSearch
 from ..skin.corrections import INFLUENCES, Corrections, Linkage
-from ..skin.parts import PosedPart
+from ..skin.parts import PosedParts
 from .fitted_skin import FittedSkin
 
 ROUNDS = 4
@@ -128,8 +128,9 @@ class _Solver:
         pose, swayed = poses.animated[frames].astype(float), poses.swayed[frames]
         floors = None if poses.floors is None else poses.floors[frames] @ inverted(self._to_metres)
         pose[:, moved] = (swayed @ inverted(pose[:, skin.chains.bones]))[:, movers] @ pose[:, moved]
-        skinning = self._to_metres @ pose @ self._from_rest
-        parts = [PosedPart(part, skinning, frames) for part in skin.parts]
+        pose[..., :3, :] *= skin.scale
+        skinning = (pose @ self._from_rest).astype(np.float32)
+        parts = PosedParts(skin.parts, skinning, frames) if skin.parts else None
         found = Corrections(self._linkage, self._to_metres @ swayed, self._fps)
         search = ContactSearch(skin.surface, parts, floors, len(frames), self._fps)
         corrected = skinning.copy()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...math.arrays import TINY, Floats, length, unit
-from ...skin.radial_map import RadialGrid
+from ...skin import radial_map
 
 ROWS, COLUMNS = 12, 20
 ALONG_A_TUBE = 0.25
@@ -69,7 +69,7 @@ class StarShape:
 
 
 def _coordinates(places: Floats) -> tuple[Floats, Floats, Floats]:
-    return RadialGrid(np.eye(4), ROWS, COLUMNS).coordinates(np.moveaxis(places, -1, 0) + 1e-9)
+    return radial_map.coordinates(np.moveaxis(places, -1, 0) + 1e-9, ROWS, COLUMNS)
 
 
 def _padded(radii: Floats) -> Floats:
