@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from bpy.types import Object
@@ -26,8 +26,10 @@ from .input_key import InputKey
 class SampledResult(BakedResult):
     """Base class for sway and cloth. Auto Update previews a long range at the playhead first."""
 
-    preview_seconds: ClassVar[tuple[float, float]] = 1.0, 0.25
-    """How far a preview extends before and after the playhead."""
+    @property
+    def preview_seconds(self) -> tuple[float, float]:
+        """How far a preview extends before and after the playhead."""
+        return 1.0, 0.25
 
     @abstractmethod
     def read(self, frame_range: FrameRange) -> Task[Any]:

@@ -170,6 +170,17 @@ def read(
     return replace(inputs, resets=resets > 0, influence=influence, ik=ik)
 
 
+def with_earlier(rig: Object, inputs: SwayInputs, start: int) -> SwayInputs:
+    """The inputs, whose first frame is `start`, with the rig's present bake if it has one."""
+    if not (action := sway_layer.whole_action_of(rig)):
+        return inputs
+    earlier = sway_keys.read(action, swaying_names(inputs.chains), [start, start + 1])
+    for number, bone in enumerate(inputs.chains.bones.tolist()):
+        if bone in inputs.ik:  # The bake includes this rotation, and so does the motion.
+            earlier[:, number] = inverted(inputs.ik[bone][:2]) @ earlier[:, number]
+    return replace(inputs, earlier=earlier)
+
+
 def on_twos(frame_range: FrameRange) -> FrameRange:
     """The range with a step of 2, unless it has a longer one."""
     return replace(frame_range, step=max(frame_range.step, 2))

@@ -31,7 +31,11 @@ from .surroundings import Meshes, is_long
 
 class SwayResult(SampledResult):
     label, group = "Sway", "sway"
-    preview_seconds = 0.8, 0.15
+
+    @property
+    def preview_seconds(self) -> tuple[float, float]:
+        """Chains that start at rest need longer than those that go on from an earlier bake."""
+        return 0.5 if sway_layer.whole_action_of(self.owner) else 0.8, 0.15
 
     def exists(self) -> bool:
         return self.owner.type == "ARMATURE" and bool(self.record.auto_update or self.record.layer)
@@ -40,14 +44,12 @@ class SwayResult(SampledResult):
         return bake.read_unflattened(self.scene, self.owner, frame_range)
 
     def read_for_preview(self, frame_range: FrameRange) -> Task[SwayInputs]:
-        return bake.read_unflattened(
-            self.scene,
-            self.owner,
-            frame_range,
-            Meshes.NONE,
-            is_long(self.frame_range),
-            is_draft=True,
+        """A preview goes on from the earlier bake, unless it starts where the shot does."""
+        whole, rig, start = self.frame_range, self.owner, frame_range.start
+        inputs = yield from bake.read_unflattened(
+            self.scene, rig, frame_range, Meshes.NONE, is_long(whole), is_draft=True
         )
+        return bake.with_earlier(rig, inputs, start) if start > whole.start else inputs
 
     def whole_key(self, inputs: SwayInputs, frame_range: FrameRange) -> InputKey:
         meshes = rounded_hash([*inputs.skin, *(each.points for each in inputs.cloth)])

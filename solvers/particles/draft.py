@@ -10,7 +10,11 @@ from .simulation import ParticleSystem
 
 
 def simulate(
-    system: ParticleSystem, track: AnimatedInput, fps: float, damped_frames: int
+    system: ParticleSystem,
+    track: AnimatedInput,
+    fps: float,
+    damped_frames: int,
+    start: Floats | None = None,
 ) -> Task[Floats]:
     """Like `simulation.simulate`, but two frames at a time, with the substeps of one.
 
@@ -20,7 +24,7 @@ def simulate(
     on_twos = track.at(np.minimum(np.arange(0, len(track) + 1, 2), frames[-1]))
     substeps = simulation.substep_counts(system, track, fps)[::2]
     positions = yield from simulation.simulate(
-        system, on_twos, fps / 2, damped_frames // 2, [*substeps, substeps[-1]]
+        system, on_twos, fps / 2, damped_frames // 2, [*substeps, substeps[-1]], start
     )
     offsets = positions - on_twos.goal
     return track.goal + (offsets[frames // 2] + offsets[(frames + 1) // 2]) / 2

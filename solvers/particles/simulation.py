@@ -86,16 +86,21 @@ def simulate(
     fps: float,
     damped_frames: int = 0,
     substeps: Sequence[int] = (),
+    start: Floats | None = None,
 ) -> Task[Floats]:
     """Simulate every frame of `track`, and return the positions (frames, 3, n).
 
     After each of the first `damped_frames` the velocities are reset to the goal's, so that
     colliders can push particles aside without throwing them. By default `substeps` are those of
-    `substep_counts`.
+    `substep_counts`. `start` (2, 3, n) is added to the goal's first position and velocity.
     """
     track, origin = about_pins(system, track)
     positions = track.goal.astype(REAL)
     simulation = ParticleSimulation(system, positions[0].copy(), fps)
+    if start is not None:
+        positions[0] += start[0]
+        simulation.points.position += start[0]
+        simulation.points.velocity += start[1]
     substeps, origin_moves = substeps or substep_counts(system, track, fps), np.diff(origin, axis=0)
     for frame in range(1, len(track)):
         simulation.advance(track, np.array([frame]), substeps[frame], origin_moves[None, frame - 1])
@@ -184,7 +189,7 @@ class ParticleSimulation:
         frame_transport = transported + self._anchor_transport(move - transported)
         self.goal_velocity = (move - frame_transport) * fps
         if not self.has_started:
-            particles.velocity, self.has_started = self.goal_velocity, True
+            particles.velocity, self.has_started = particles.velocity + self.goal_velocity, True
         displacement = np.where(system.weight > 0, particles.velocity / fps + frame_transport, move)
         if system.followed is not None:
             offset = particles.position - start

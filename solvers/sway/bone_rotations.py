@@ -1,9 +1,9 @@
-"""Converts the simulated particles' positions to rotations of the swaying bones."""
+"""Converts between the particles' positions and the rotations of the swaying bones."""
 
 import numpy as np
 
 from ..math import rotations
-from ..math.arrays import Floats, inverted, turned
+from ..math.arrays import Floats, inverted, transformed, turned
 from ..rig.forward_kinematics import ForwardKinematics
 from ..rig.skeleton import Motion
 from .bone_chains import BoneChains
@@ -37,3 +37,21 @@ def aimed(chains: BoneChains, motion: Motion, tips: Floats) -> tuple[Floats, Flo
             for number, bone in enumerate(bones):
                 kinematics.turn(bone, axes[:, number], scale[:, number])
     return offsets, np.stack([kinematics.pose[bone] for bone in chains.bones.tolist()], 1)
+
+
+def displacements(chains: BoneChains, motion: Motion, offsets: Floats) -> Floats:
+    """How far local rotations (frames, bones, 3, 3) move the particles, as (frames, 3, particles).
+
+    It is the inverse of `aimed` for bones that inherit their parents' rotation.
+    """
+    axes = motion.to_world(chains.bones)[..., :3, :3]
+    turns = np.tile(np.eye(3), (len(offsets), len(chains.parents), 1, 1))
+    turns[:, : len(chains.bones)] = axes @ offsets @ inverted(axes)
+    goal = transformed(motion.world[:, None], chains.positions(motion.pose))
+    spans, positions = goal - goal[:, chains.parents], goal.copy()
+    for particle, parent in enumerate(chains.parents[: len(chains.bones)].tolist()):
+        turns[:, particle] = turns[:, parent] @ turns[:, particle]
+        positions[:, particle] = positions[:, parent] + turned(
+            turns[:, particle], spans[:, particle]
+        )
+    return (positions - goal).swapaxes(1, 2)

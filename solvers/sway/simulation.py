@@ -70,8 +70,12 @@ def _rotations(inputs: SwayInputs, memo: Memo) -> Task[Floats]:
     takes = list(preroll_loop.split(system, animation, spans, inputs.resets, inputs.timing))
     positions = animation.goal.copy()
     for take in takes:
-        start = lead_in(inputs, animation, take.frames.start)
-        simulated = yield from preroll_loop.play(system, animation, start, take, simulate)
+        if inputs.earlier is not None and take.frames.start == 0:
+            own, state = animation.at(take.frames), _earlier_state(inputs, inputs.earlier)
+            simulated = yield from draft.simulate(system, own, take.timing.fps, 0, state)
+        else:
+            start = lead_in(inputs, animation, take.frames.start)
+            simulated = yield from preroll_loop.play(system, animation, start, take, simulate)
         positions[take.frames] = _smoothed(skin, simulated, animation.goal[take.frames], take)
 
     tips = positions.swapaxes(1, 2)[:, : len(chains.bones)]
@@ -86,6 +90,12 @@ def _rotations(inputs: SwayInputs, memo: Memo) -> Task[Floats]:
     for take in takes if skin.parts or planes is not None else ():
         offsets[take.frames] @= yield from push_out.corrections(skin, poses, take, memo)
     return offsets
+
+
+def _earlier_state(inputs: SwayInputs, earlier: Floats) -> Floats:
+    """The positions and velocities (2, 3, n) in the earlier bake, relative to the goal's."""
+    first, second = bone_rotations.displacements(inputs.chains, inputs.motion.at(slice(2)), earlier)
+    return np.array([first, (second - first) * inputs.timing.fps])
 
 
 def _for_skin(memo: Memo, inputs: SwayInputs) -> Memo:

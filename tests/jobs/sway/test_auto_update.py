@@ -178,6 +178,29 @@ def test_the_earlier_bake_plays_round_a_preview_and_goes_with_the_exact_one(scen
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("size", [1, 0.01])
+def test_a_preview_goes_on_from_the_earlier_bake_without_a_jump(scene, size):
+    rig = rigs.dance(rigs.dancer(), 6)
+    rig.delta_scale, first = (size,) * 3, 90 - 12
+    baked(rig)
+    earlier = tips(rig, (first, first + 1, first + 2)) / size
+    rig.sakuga.sway.influence = 0
+    baked(rig)
+    swing = measure.norm(tips(rig, [first]) / size - earlier[0]).max()
+    rig.sakuga.sway.influence = 1
+    baked(rig)
+    scene.frame_set(90)
+    rig.sakuga.sway.auto_update = True
+    rig.sakuga.sway.groups[0].drag += 0.01
+    until_previewed()
+    assert rig.sakuga.sway.layer.animation_data.action.frame_range[0] == first
+    apart = measure.norm(tips(rig, (first, first + 1, first + 2)) / size - earlier)
+    assert swing > 0.05
+    assert apart[0].max() < 1e-4
+    assert apart.max() < 0.2 * swing
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("step", [1, 2, 3])
 def test_an_edit_that_changes_no_input_gets_no_preview(scene, step):
     rig = rigs.dance(rigs.dancer(), 4)
