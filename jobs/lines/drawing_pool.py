@@ -10,7 +10,7 @@ from ...solvers.lines.line_frame import LineFrame
 from ...solvers.threads import thread_count
 from .line_objects import Drawing
 
-BATCH_FRAMES, BATCH_TRIANGLES = 6, 250_000
+BATCH_FRAMES, BATCH_TRIANGLES = 12, 400_000
 """A batch is full when it has this many of either."""
 
 Page = tuple[Drawing, list[float]]

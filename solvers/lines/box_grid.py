@@ -11,8 +11,8 @@ from ..math.arrays import Floats, Ints, ranges
 from ..math.columns import gather
 from ..math.neighbours import radix_argsort
 
-BATCH = 1 << 18
-"""The number of pairs that are tested at once, which keeps the work in the cache."""
+BATCH = 1 << 19
+"""The pairs that are tested at once. Fewer keep threads waiting, and more overflow the cache."""
 _BITS = 15
 """Coordinates are rounded to this many bits, so that a box with a carry bit for each fits in 64."""
 _MOST, _CARRIES = (1 << _BITS) - 1, np.uint64(0x8000_8000_8000_8000)

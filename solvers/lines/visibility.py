@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..math.arrays import Floats, Ints, runs
+from ..math.arrays import Bools, Floats, Ints, joined, runs, taken
 from ..math.columns import gather
 from ..math.neighbours import radix_argsort
 from .box_grid import Boxes, BoxGrid
@@ -25,6 +25,8 @@ REACH = 2
 """In pixels: how far outside the bounds of its lines a screen may be tested."""
 PIECE = 2.5
 """Segments are looked up in pieces of at most this many times their mean length."""
+FIRST_SHARE = 1 / 3
+"""The share of the triangles that is tested first: the largest that face the camera."""
 
 _LONE_CORNERS = np.array(
     [
@@ -65,7 +67,8 @@ class Intervals(NamedTuple):
 class Screen:
     """The occluders of each frame of a batch, projected through the lens of a view.
 
-    Only those are kept that face it, and come within `REACH` of the bounds of `lines`.
+    Only those are kept that face it, and come within `REACH` of the bounds of `lines`. They are in
+    two passes. Those of the first wholly hide most lines that are hidden at all.
     """
 
     def __init__(
@@ -83,14 +86,16 @@ class Screen:
         low, high = places[:2].min(1), places.max(1)
         least, most = window = lines.boxes.bounds() + np.array([[-REACH], [REACH]])
         is_kept = ((high[:2] >= least[:, None]) & (low <= most[:, None])).all(0)
+        x, y, _ = places
+        areas = (x[1] - x[0]) * (y[2] - y[0]) - (y[1] - y[0]) * (x[2] - x[0])
         if fronts.any():
-            x, y, _ = places
-            is_kept &= ((x[1] - x[0]) * (y[2] - y[0]) - (y[1] - y[0]) * (x[2] - x[0])) * fronts >= 0
+            is_kept &= areas * fronts >= 0
         if not is_kept.all():
-            kept, every = is_kept.nonzero()[0], (corners, low, high, frames)
-            corners, low, high, frames = (gather(each, kept) for each in every)
+            kept, every = is_kept.nonzero()[0], (corners, low, high, frames, areas)
+            corners, low, high, frames, areas = (gather(each, kept) for each in every)
+        is_later = areas < np.quantile(areas[::37], 1 - FIRST_SHARE) if len(areas) else False
         self.corners, self.nearest = corners, high[NEARNESS]
-        self.grid = BoxGrid(Boxes(low, high[:2], frames), window)
+        self.grid = BoxGrid(Boxes(low, high[:2], 2 * frames + is_later), window)
 
 
 def _joined(blocks: Sequence[Occluders]) -> Occluders:
@@ -122,25 +127,43 @@ def _beyond(occluders: Occluders, near: float) -> Occluders:
     )
 
 
-def split(lines: Segments, screen: Screen, cut: bool) -> tuple[Segments, Segments]:
+def split(
+    lines: Segments, screen: Screen, cut: bool, for_dashes: bool = True
+) -> tuple[Segments, Segments]:
     """Split the segments into their visible and their hidden parts.
 
-    Hidden parts are moved to the depth of their nearest occluder, so that they can be drawn as
-    dashes. The new ends of visible parts are marked with `cut`.
+    Hidden parts are moved to the depth of an occluder, which `for_dashes` is the nearest. The new
+    ends of visible parts are marked with `cut`.
     """
-    which, first, last, nearness = hidden_intervals(lines, screen)
+    which, first, last, nearness = hidden_intervals(lines, screen, for_dashes)
     hidden = lines.pieces(which, first, last)
     hidden.ends[..., NEARNESS] = nearness[:, None]
     return _between(lines, which, first, last, cut), hidden
 
 
-def hidden_intervals(lines: Segments, screen: Screen) -> Intervals:
-    """The parts that the screen hides, sorted and disjoint."""
-    found = [Intervals(np.zeros(0, int), *np.zeros((3, 0)))]
-    found += _covered(lines, screen) if len(lines) else ()
-    which, first, last, nearness = map(np.concatenate, zip(*found, strict=True))
-    if not len(which):
-        return found[0]
+def hidden_intervals(lines: Segments, screen: Screen, finds_nearest: bool = False) -> Intervals:
+    """The parts that the screen hides, sorted and disjoint.
+
+    Unless it `finds_nearest` occluders, lines that the first pass hides wholly are left at that.
+    """
+    is_open = np.ones(len(lines), bool)
+    found = list(_covered(lines, is_open, screen, 0))
+    if not finds_nearest:
+        merged = _merged(lines, found)
+        whole = _only(merged, (merged.first == 0) & (merged.last == 1))
+        is_open[whole.which] = False
+        found = [whole, *(_only(each, is_open[each.which]) for each in found)]
+    return _merged(lines, [*found, *_covered(lines, is_open, screen, 1)])
+
+
+def _only(intervals: Intervals, wanted: Bools) -> Intervals:
+    return Intervals(*taken(intervals, wanted.nonzero()[0]))
+
+
+def _merged(lines: Segments, batches: Sequence[Intervals]) -> Intervals:
+    if not any(len(each.which) for each in batches):
+        return Intervals(np.zeros(0, int), *np.zeros((3, 0)))
+    which, first, last, nearness = joined(batches)
 
     # With segment i mapped to the range from 2i to 2i + 1, one sort merges all hidden intervals.
     order = radix_argsort(which << 27 | (first * 2**26).astype(int))
@@ -151,8 +174,8 @@ def hidden_intervals(lines: Segments, screen: Screen) -> Intervals:
     which, first, last = which[begins], first[begins], last[np.append(begins[1:], 0) - 1]
     first, last, noise = first - 2 * which, last - 2 * which, noise[which]
     first[first < noise], last[last > 1 - noise] = 0, 1
-    merged = which, first, last, np.maximum.reduceat(nearness[order], begins)
-    return Intervals(*(each[last - first > noise] for each in merged))
+    merged = Intervals(which, first, last, np.maximum.reduceat(nearness[order], begins))
+    return _only(merged, last - first > noise)
 
 
 def _between(lines: Segments, which: Ints, first: Floats, last: Floats, cut: bool) -> Segments:
@@ -165,17 +188,20 @@ def _between(lines: Segments, which: Ints, first: Floats, last: Floats, cut: boo
     return lines.pieces(owner[kept], start[kept], stop[kept], cut)
 
 
-def _covered(lines: Segments, screen: Screen) -> Iterator[Intervals]:
-    """Yield batches of the intervals that single triangles hide."""
+def _covered(lines: Segments, is_chosen: Bools, screen: Screen, number: int) -> Iterator[Intervals]:
+    """Yield batches of the intervals of the chosen lines that one pass's triangles hide."""
+    if not is_chosen.any():
+        return
     start, end = lines.columns[:, :3].copy()
     for each in (start, end):
         each[NEARNESS] += DEPTH_MARGIN * np.abs(each[NEARNESS])
     span = end - start
     counts = (lines.lengths // max(PIECE * lines.lengths.mean(), 2)).astype(int) + 1
-    owner, number = runs(counts)
+    owner, place = runs(counts * is_chosen)
     step = gather(span / counts, owner)
-    low = gather(start, owner) + step * number + np.minimum(step, 0)
-    boxes = Boxes(low[:2] - ROUNDING, low[:2] + np.abs(step[:2]) + ROUNDING, lines.frames[owner])
+    low = gather(start, owner) + step * place + np.minimum(step, 0)
+    high = low[:2] + np.abs(step[:2])
+    boxes = Boxes(low[:2] - ROUNDING, high + ROUNDING, 2 * lines.frames[owner] + number)
     farthest = low[NEARNESS].astype(np.float32)
 
     lengths = lines.lengths.clip(1e-6)

@@ -66,7 +66,8 @@ def test_only_the_rim_of_an_open_box_is_a_boundary():
 
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("view", [ORTHOGRAPHIC, PERSPECTIVE])
-def test_a_line_is_hidden_exactly_where_a_ray_to_it_strikes_a_triangle(seed, view):
+@pytest.mark.parametrize("for_dashes", [False, True])
+def test_a_line_is_hidden_exactly_where_a_ray_to_it_strikes_a_triangle(seed, view, for_dashes):
     random = np.random.default_rng(seed)
     corners = random.uniform(-1.5, 1.5, (40, 1, 3)) + random.normal(0, 0.4, (40, 3, 3)) - (0, 0, 5)
     points = corners.reshape(-1, 3).astype(np.float32)
@@ -74,7 +75,7 @@ def test_a_line_is_hidden_exactly_where_a_ray_to_it_strikes_a_triangle(seed, vie
     no = np.zeros(20, bool)
     lines = Segments.seen(ends, no, np.arange(20), no, np.zeros(20, int), view, 1000)
     occluders = Occluders(points.T.copy(), np.arange(120).reshape(-1, 3).T, np.zeros(40, int))
-    parts = visibility.split(lines, Screen([[occluders]], view, lines), cut=False)
+    parts = visibility.split(lines, Screen([[occluders]], view, lines), False, for_dashes)
     assert sum(each.lengths.sum() for each in parts) == pytest.approx(lines.lengths.sum())
 
     tree = BVHTree.FromPolygons(points.tolist(), occluders.corners.T.tolist())
@@ -85,6 +86,18 @@ def test_a_line_is_hidden_exactly_where_a_ray_to_it_strikes_a_triangle(seed, vie
             place = line[0] + (line[1] - line[0]) * along / np.linalg.norm(np.diff(line[:, :2].T))
             point = view.to_scene(place[:2], view.z_at(place[2]))
             assert (tree.ray_cast(point, -view.rays(point))[0] is not None) == is_hidden
+
+
+def test_dashes_lie_on_a_small_triangle_in_front_of_the_large_ones_that_hide_the_line_too():
+    sizes, depths = np.array([(9, 8, 7, 1), (-4, -4.1, -4.2, -2)])
+    flat = sizes[:, None, None] * np.array([(-1, -1), (1, -1), (0, 1)])
+    points = np.c_[flat.reshape(-1, 2), depths.repeat(3)].astype(np.float32)
+    ends, no = np.array([[(-0.1, 0, -5, 1), (0.1, 0, -5, 1)]]), np.zeros(1, bool)
+    lines = Segments.seen(ends, no, no * 0, no, no * 0, ORTHOGRAPHIC, 1000)
+    occluders = Occluders(points.T.copy(), np.arange(12).reshape(-1, 3).T, np.zeros(4, int))
+    seen, hidden = visibility.split(lines, Screen([[occluders]], ORTHOGRAPHIC, lines), False, True)
+    assert not len(seen)
+    assert ORTHOGRAPHIC.z_at(hidden.ends[0, :, 2]) == pytest.approx([-2, -2])
 
 
 @pytest.mark.parametrize("seed", range(6))
