@@ -13,7 +13,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from math import sqrt
+from math import inf, sqrt
 
 import numpy as np
 
@@ -41,13 +41,14 @@ PARTICLES_PER_CALL = 500
 """The number of particles whose arithmetic takes as long as the calls to numpy do."""
 
 
-@dataclass
+@dataclass(eq=False)
 class _Replica:
     frame: int
     state: Floats
     """(2, 3, n): the positions and velocities on that frame."""
     history: bytes
     """A hash of the inputs on all of its frames so far."""
+    steps: int = 0
     speed: Floats | float = 0
     """(n,): each particle's recent top speed relative to its goal."""
     agreed: list[Floats] = field(default_factory=list)
@@ -71,20 +72,31 @@ def simulate(
     starts = _starts(len(track), len(system.weight), fps)
     running = [stepper.started(frame) for frame in starts if frame < len(track) - 1]
     output = _Output(system, track.goal, fps)
-    steps, patience = 0, starts.step + LONGEST_OVERLAP * fps
+    patience = starts.step + LONGEST_OVERLAP * fps
     while running:
-        moving = running if steps < patience else running[:1]
-        stepper.advance(moving, are_new=steps == 0)
-        waiting, steps = running[len(moving) :], steps + 1
-        running = [each for each in moving if output.add(each)]
-        if running and waiting and running[0].frame == waiting[0].frame:
+        moved = stepper.advance(_free(running, patience, output.fade_frames) or running[:1])
+        ended = [each for each in moved if not output.add(each)]
+        running = [each for each in running if each not in ended]
+        if running[1:] and running[0].frame == running[1].frame:
             running[0].agreed.clear()
-            del waiting[0]
-        running += waiting
+            del running[1]
         yield Progress(
             Message("Simulating"), running[0].frame if running else len(track), len(track)
         )
     return output.positions + origin[..., None]
+
+
+def _free(running: Sequence[_Replica], patience: float, fade_frames: int) -> list[_Replica]:
+    """The replicas that have taken fewer steps than `patience`, and may take one in any order.
+
+    Each stays behind the frames that the next one may still fade, so the order changes no result.
+    """
+    limits = [*(each.frame - fade_frames for each in running[1:]), inf]
+    return [
+        each
+        for each, limit in zip(running, limits, strict=True)
+        if each.steps < patience and each.frame < limit
+    ]
 
 
 def _starts(frames: int, particles: int, fps: float) -> range:
@@ -104,7 +116,7 @@ class _Output:
         self._is_simulated = np.zeros(len(goal), bool)
         reach = norm(goal[0] - goal[0][:, system.anchors])
         self._tolerance = TOLERANCE + TOLERANCE_PER_METRE * reach
-        count = max(round(AGREEMENT * fps), 2)
+        self.fade_frames = count = max(round(AGREEMENT * fps), 2)
         self._fade = smoothstep(0, count + 1, np.arange(1.0, count + 1))[:, None, None]
 
     def add(self, replica: _Replica) -> bool:
@@ -118,9 +130,9 @@ class _Output:
         else:
             replica.agreed.clear()
         self.positions[frame], self._is_simulated[frame] = own, True
-        if len(replica.agreed) < len(self._fade):
+        if len(replica.agreed) < self.fade_frames:
             return frame < len(self.positions) - 1
-        faded = self.positions[frame + 1 - len(self._fade) : frame + 1]
+        faded = self.positions[frame + 1 - self.fade_frames : frame + 1]
         faded += (np.array(replica.agreed) - faded) * self._fade
         return False
 
@@ -154,17 +166,25 @@ class _Stepper:
             frame, np.array([goal, 0 * goal], REAL), digest(frame, self._digests[frame])
         )
 
-    def advance(self, replicas: Sequence[_Replica], are_new: bool) -> None:
-        by_substeps = defaultdict(list)
-        for each in replicas:
-            each.frame += 1
-            each.history = digest(each.history, self._digests[each.frame])
-            if (known := self._memo.get(each.history)) is None:
-                by_substeps[self._substeps[each.frame]].append(each)
+    def advance(self, replicas: Sequence[_Replica]) -> Sequence[_Replica]:
+        """Move the replicas whose next state is in the memo or, if there are none, all of them.
+
+        So after an edit, all that pass through it get there first, and are simulated together.
+        Returns those that have moved.
+        """
+        steps = [(each, digest(each.history, self._digests[each.frame + 1])) for each in replicas]
+        found = [(each, history, self._memo.get(history)) for each, history in steps]
+        moves = [move for move in found if move[2] is not None] or found
+        unknown = defaultdict(list)
+        for each, history, state in moves:
+            each.frame, each.steps, each.history = each.frame + 1, each.steps + 1, history
+            if state is None:
+                unknown[self._substeps[each.frame], each.steps == 1].append(each)
             else:
-                each.state = known
-        for substeps, alike in by_substeps.items():
+                each.state = state
+        for (substeps, are_new), alike in unknown.items():
             self._simulate(alike, substeps, are_new)
+        return [each for each, _, _ in moves]
 
     def _simulate(self, replicas: Sequence[_Replica], substeps: int, are_new: bool) -> None:
         simulation, frames = self._simulation(len(replicas)), [each.frame for each in replicas]

@@ -105,6 +105,22 @@ def test_after_an_edit_only_its_frames_are_simulated_and_the_result_is_a_fresh_o
     assert np.array_equal(after, finish(replicas.simulate(pendulum(3), Memo(), edited, FPS, 0)))
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
+def test_replicas_that_pass_through_an_edit_are_simulated_there_together(
+    seed, advances, monkeypatch
+):
+    monkeypatch.setattr(replicas, "LONGEST_OVERLAP", 3)
+    memo, edited, frame = Memo(10**7), track(seed), 120 + 31 * seed
+    edited.goal[frame, 0] += 0.01
+    finish(replicas.simulate(pendulum(0.7), memo, track(seed), FPS, 0))
+    advances.clear()
+    after = finish(replicas.simulate(pendulum(0.7), memo, edited, FPS, 0))
+    together = [each for each in advances[:40] if len(each) > 1]
+    assert together and max(np.diff(each).min() for each in together) < FPS / 2
+    assert np.array_equal(after, finish(replicas.simulate(pendulum(0.7), Memo(), edited, FPS, 0)))
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_no_pair_of_near_spheres_is_missed(seed):
     random = np.random.default_rng(seed)
