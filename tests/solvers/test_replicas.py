@@ -117,7 +117,7 @@ def test_replicas_that_pass_through_an_edit_are_simulated_there_together(
     advances.clear()
     after = finish(replicas.simulate(pendulum(0.7), memo, edited, FPS, 0))
     together = [each for each in advances[:40] if len(each) > 1]
-    assert together and max(np.diff(each).min() for each in together) < FPS / 2
+    assert np.ptp(together[0]) < FPS / 2  # They start over a second apart.
     assert np.array_equal(after, finish(replicas.simulate(pendulum(0.7), Memo(), edited, FPS, 0)))
 
 
