@@ -18,6 +18,9 @@ CORRECTION = 0.02
 """How far a correction may move a cluster toward a part, and still be checked against it."""
 PASSING_TIME, PASSING_DEPTH = 0.1, 0.06
 """About how many seconds a lock takes to pass through a limb, and how deep it goes."""
+DEEP, SAME_SIDE = 0.02, 0.5
+"""A sample that is deeper than the first may have passed the middle of a limb. It has, unless the
+cosine between its way out and that of its bone is above the second."""
 
 
 class Contacts(NamedTuple):
@@ -59,6 +62,9 @@ class ContactSearch:
         self._passing_kernel = gaussian(count, PASSING_TIME * fps)
         self._centres: Floats | None = None
         self._allowances: Floats | None = None
+        self._pairs: _Pairs
+        self._bounds: Floats
+        """The most that each pair can be too close. Both are set by the first search."""
 
     def contacts(self, skinning: Floats) -> Contacts:
         """The deepest contact of each swaying bone with each part and its floor, on each frame."""
@@ -86,11 +92,26 @@ class ContactSearch:
 
         rows = np.flatnonzero(self._bounds > -SEARCH)
         own, self._bounds[rows] = self._deepest(_Pairs(*taken(self._pairs, rows)), skinning, depths)
-        own = own._replace(normals=parts.normals(own.frames, own.parts, own.positions))
+        own = own._replace(normals=self._normals(parts, own, skinning))
         meetings = self._meetings(own.parts, own.samples // CLUSTER)
         if self._allowances is None:
             self._allowances = self._passing_allowances(own, meetings)
         return own._replace(depths=own.depths - self._allowances[own.frames, meetings])
+
+    def _normals(self, parts: PosedParts, contacts: Contacts, skinning: Floats) -> Floats:
+        """The ways out of the parts. A lock leaves a limb on the side where its bone is.
+
+        Its deepest sample's own way out could pull a thick lock further over the limb.
+        """
+        surface, frames = self._surface, contacts.frames
+        normals = parts.normals(frames, contacts.parts, contacts.positions)
+        is_lock = surface.bones.are_locks[surface.owners[contacts.samples // CLUSTER]]
+        deep = np.flatnonzero(is_lock & (contacts.depths > DEEP))
+        on_bones = surface.on_bones(skinning, frames[deep], contacts.samples[deep])
+        sides = parts.normals(frames[deep], contacts.parts[deep], on_bones)
+        has_passed = dot(sides, normals[deep]) < SAME_SIDE
+        normals[deep[has_passed]] = sides[has_passed]
+        return normals
 
     def _meetings(self, parts: Ints, clusters: Ints) -> Ints:
         """A number for each pair of a part and the bone of a cluster."""

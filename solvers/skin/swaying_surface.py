@@ -1,10 +1,11 @@
 """The surface of the swaying parts, and the gap that it keeps from each part of the body."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ..math.arrays import Bools, Floats, Ints, length, runs
+from ..math.arrays import Bools, Floats, Ints, fraction_along, length, runs, transformed
 from .parts import Part, PosedParts
 from .samples import Samples
 
@@ -16,11 +17,25 @@ STEP = 0.015
 """How far to each side of a sample a step in the surface is looked for."""
 
 
+class SwayingBones(NamedTuple):
+    """The bones that carry the swaying surface."""
+
+    indices: Ints
+    """Those in the skeleton."""
+    ends: Floats
+    """(2, bones, 3): the heads and the tips, at rest."""
+    are_locks: Bools
+    """Whether each runs through a lock that hangs freely, and not along a sheet or the scalp."""
+
+
 class SwayingSurface:
     """The samples of all swaying parts, in clusters. A cluster belongs to one bone."""
 
-    def __init__(self, samples: Samples, owners: Ints, parts: Sequence[Part]) -> None:
-        """`owners` is the swaying bone that moves each sample most, as `Part.met_by` counts."""
+    def __init__(
+        self, samples: Samples, owners: Ints, bones: SwayingBones, parts: Sequence[Part]
+    ) -> None:
+        """`owners` is the one of `bones` that moves each sample most, as `Part.met_by` counts."""
+        self.bones = bones
         self.by_bone, rows = dict[int, Samples](), []
         for owner in np.unique(owners).tolist():
             rows += (own := _clusters(samples.points, np.flatnonzero(owners == owner)))
@@ -50,6 +65,15 @@ class SwayingSurface:
         centres = np.ones((len(skinning), 4, len(self.owners)), np.float32)
         centres[:, :3] = self._centres.posed(skinning)
         return centres
+
+    def on_bones(self, skinning: Floats, frames: Ints, samples: Ints) -> Floats:
+        """(m, 3): the point of each sample's bone that is nearest to it, posed on its frame."""
+        owners = self.owners[samples // CLUSTER]
+        head, tip = self.bones.ends[:, owners]
+        along = fraction_along(self.samples.points[samples], head, tip)[:, None]
+        return transformed(
+            skinning[frames, self.bones.indices[owners]], head + (tip - head) * along
+        )
 
     def _gaps_at_rest(self, parts: Sequence[Part], points: Floats) -> Floats:
         """(parts, CLUSTER, clusters): how far `points` (3, CLUSTER, clusters) are outside parts.

@@ -12,7 +12,7 @@ from ..rig.skeleton import Motion
 from ..skin.parts import Part
 from ..skin.radial_map import RadialGrid
 from ..skin.samples import AnimatedMesh, Samples, SkinnedMesh, spread
-from ..skin.swaying_surface import SwayingSurface
+from ..skin.swaying_surface import SwayingBones, SwayingSurface
 from .bone_chains import BoneChains
 
 SWAYING_SHARE, BODY_SHARE = 0.3, 0.05
@@ -79,7 +79,11 @@ class FittedSkin:
 
     @cached_property
     def surface(self) -> SwayingSurface:
-        return SwayingSurface(self.swaying, self.owners, self.parts)
+        chains = self.chains
+        rest = chains.skeleton.rest[chains.bones]
+        ends = self.scale * np.array([rest[:, :3, 3], transformed(rest, chains.tips)])
+        bones = SwayingBones(chains.bones, ends, chains.meets_garments)
+        return SwayingSurface(self.swaying, self.owners, bones, self.parts)
 
     def offsets(self, bone: int) -> Floats:
         """(n, 3), from the axis of `chains.bones[bone]` to each sample that it carries."""

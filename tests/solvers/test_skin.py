@@ -7,7 +7,7 @@ from sakuga.solvers.skin.corrections import Corrections, Linkage
 from sakuga.solvers.skin.parts import Part, PosedParts
 from sakuga.solvers.skin.radial_map import RadialGrid
 from sakuga.solvers.skin.samples import SPACING, Samples, spread
-from sakuga.solvers.skin.swaying_surface import CLUSTER, GAP, SwayingSurface
+from sakuga.solvers.skin.swaying_surface import CLUSTER, GAP, SwayingBones, SwayingSurface
 
 
 def directions(random, count):
@@ -52,7 +52,8 @@ def test_the_search_finds_each_bones_deepest_sample_in_each_ball_and_under_the_f
     parts = [ball(each, radius, random, bones=3, meets=2) for each in centres]
     owners = np.arange(2).repeat(200)
     rest = random.uniform(-0.04, 0.04, (400, 3)) + (0, 0, 1)
-    surface = SwayingSurface(Samples(rest, np.eye(3)[owners + 1]), owners, parts)
+    bones = SwayingBones(np.array([1, 2]), np.zeros((2, 2, 3)), np.zeros(2, bool))
+    surface = SwayingSurface(Samples(rest, np.eye(3)[owners + 1]), owners, bones, parts)
     # Each lock stays on one side, since one that seems to pass through a ball is let in.
     places = np.array([(0.12, 0.11, 0), (0, 0, -0.13)]) + random.normal(0, 0.02, (count, 2, 3))
     skinning = np.tile(np.eye(4), (count, 3, 1, 1))
@@ -69,6 +70,21 @@ def test_the_search_finds_each_bones_deepest_sample_in_each_ball_and_under_the_f
         found[contacts.parts, contacts.frames, bones] = contacts.depths
         assert (wanted > 0.01).any((1, 2))[[0, 2]].all()
         assert np.abs(found - wanted.clip(-SEARCH)).max() < 0.002
+
+
+@pytest.mark.parametrize(("is_lock", "way_out"), [(True, 1), (False, -1)])
+def test_a_thick_lock_that_is_over_a_limb_leaves_it_on_the_side_of_its_bone(is_lock, way_out):
+    random, start = np.random.default_rng(0), np.array([0, 0, 1])
+    parts = [ball(np.zeros(3), 0.05, random, bones=2)]
+    skin = Samples(start + 0.1 * directions(random, 3000), np.tile((0, 1), (3000, 1)))
+    bones = SwayingBones(
+        np.ones(1, int), start + np.array([[(0, 0, 0.1)], [(0, 0, -0.1)]]), np.array([is_lock])
+    )
+    surface = SwayingSurface(skin, np.zeros(3000, int), bones, parts)
+    skinning = np.tile(np.eye(4), (1, 2, 1, 1))
+    skinning[0, 1, :3, 3] = (0.08, 0, 0) - start
+    found = ContactSearch(surface, PosedParts(parts, skinning), None, 1, 30).contacts(skinning)
+    assert found.normals[0, 0] * way_out > 0.9
 
 
 def test_a_push_on_one_frame_bends_a_chain_like_a_string_and_eases_in_and_out():
