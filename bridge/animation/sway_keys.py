@@ -1,4 +1,4 @@
-"""Writes and reads the action of a sway layer."""
+"""Writes the action of a sway layer."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from bpy.types import Action, FCurve
 from ...messages import Message
 from ...solvers.frames import FrameRange
 from ...solvers.math import rotations
-from ...solvers.math.arrays import Floats, unit
+from ...solvers.math.arrays import Floats
 from ...solvers.progress import Progress, Task
 from ..data import actions
 from ..user_edits import action_hash
@@ -53,17 +53,6 @@ def write(bones: Sequence[str], offsets: Floats, frame_range: FrameRange) -> Tas
         bpy.data.actions.remove(action)
         raise
     return SwayKeys(bones, action, fingerprint)
-
-
-def read(action: Action, bones: Sequence[str], frames: Sequence[int]) -> Floats:
-    """The rotations (frames, bones, 3, 3) that the action adds. A bone without keys has none."""
-    quaternions = np.tile((1.0, 0, 0, 0), (len(frames), len(bones), 1))
-    numbers = {_path_of(bone): number for number, bone in enumerate(bones)}
-    for curve in actions.all_curves(action):
-        if curve.data_path in numbers:
-            values = [curve.evaluate(frame) for frame in frames]
-            quaternions[:, numbers[curve.data_path], curve.array_index] = values
-    return rotations.from_quaternion(unit(quaternions))
 
 
 def _channel(bone: str, quaternions: Floats) -> actions.Channel:

@@ -83,12 +83,6 @@ def whole_action(layer: Object) -> Action | None:
     return actions.action_of(layer)
 
 
-def whole_action_of(rig: Object) -> Action | None:
-    """The `whole_action` of the rig's layer, if it has one."""
-    layer = of(rig)
-    return whole_action(layer) if layer else None
-
-
 def make_preview(layer: Any, earlier: Action | None) -> None:
     """Label a new layer as a preview. Outside its frames, it plays the `earlier` action."""
     layer[_PREVIEW] = True

@@ -24,7 +24,7 @@ def replace(rig: Object, swaying: Sequence[str], keys: SwayKeys, is_preview: boo
     Returns the names of the earlier layers that were kept, since the user had edited them.
     """
     previewed = sway_layer.of(rig) if is_preview else None
-    earlier = sway_layer.whole_action_of(rig) if is_preview else None
+    earlier = sway_layer.whole_action(previewed) if previewed else None
     previous = _detach(rig)
     takeover.switch_off(rig, swaying)  # First, or the layer's armature would have live VRM springs.
     sway_layer.follow_renames(rig)

@@ -28,7 +28,7 @@ from ..core import recent_results
 from ..core.runner import Job, Report
 from ..results import action_result
 from ..rig import humanoid, sway_layers, takeover
-from . import from_action, surroundings
+from . import earlier, from_action, surroundings
 from .from_action import FLATTENED
 from .surroundings import Meshes
 
@@ -69,11 +69,14 @@ def read_unflattened(
 
 
 def simulate(rig: Object, inputs: SwayInputs, frame_range: FrameRange, is_preview: bool) -> Job:
-    offsets = yield from threads.in_background(simulation.swing(inputs, recent_results.steps))
+    rotations = yield from threads.in_background(simulation.simulated(inputs, recent_results.steps))
+    offsets = simulation.applied(inputs, rotations)
     keys = yield from sway_keys.write(rotated_names(inputs), offsets, frame_range)
     _set_values(rig, action_result.stale_values(rig, FLATTENED))
     kept = sway_layers.replace(rig, swaying_names(inputs.chains), keys, is_preview)
     SwaySettings.stored(rig).layer[sway_layer.SCALE] = inputs.scale
+    if not is_preview:
+        earlier.keep(rig, inputs, frame_range, rotations)
     text = Message(
         "Baked {} over {}",
         counted(len(inputs.chains.bones), "bone"),
@@ -168,17 +171,6 @@ def read(
         scene, rig, frame_range, chains, motion, meshes, rounds_size, is_draft
     )
     return replace(inputs, resets=resets > 0, influence=influence, ik=ik)
-
-
-def with_earlier(rig: Object, inputs: SwayInputs, start: int) -> SwayInputs:
-    """The inputs, whose first frame is `start`, with the rig's present bake if it has one."""
-    if not (action := sway_layer.whole_action_of(rig)):
-        return inputs
-    earlier = sway_keys.read(action, swaying_names(inputs.chains), [start, start + 1])
-    for number, bone in enumerate(inputs.chains.bones.tolist()):
-        if bone in inputs.ik:  # The bake includes this rotation, and so does the motion.
-            earlier[:, number] = inverted(inputs.ik[bone][:2]) @ earlier[:, number]
-    return replace(inputs, earlier=earlier)
 
 
 def on_twos(frame_range: FrameRange) -> FrameRange:

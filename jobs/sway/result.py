@@ -24,7 +24,7 @@ from ..results.input_key import InputKey
 from ..results.sampled import SampledResult, frames_key, rounded_hash
 from ..results.traced import Parts, TracedResult
 from ..rig import takeover
-from . import bake, skin, to_action
+from . import bake, earlier, skin, to_action
 from .from_action import FLATTENED
 from .surroundings import Meshes, is_long
 
@@ -35,7 +35,7 @@ class SwayResult(SampledResult):
     @property
     def preview_seconds(self) -> tuple[float, float]:
         """Chains that start at rest need longer than those that go on from an earlier bake."""
-        return 0.5 if sway_layer.whole_action_of(self.owner) else 0.8, 0.15
+        return 0.5 if earlier.is_kept(self.owner) else 0.8, 0.15
 
     def exists(self) -> bool:
         return self.owner.type == "ARMATURE" and bool(self.record.auto_update or self.record.layer)
@@ -45,11 +45,13 @@ class SwayResult(SampledResult):
 
     def read_for_preview(self, frame_range: FrameRange) -> Task[SwayInputs]:
         """A preview goes on from the earlier bake, unless it starts where the shot does."""
-        whole, rig, start = self.frame_range, self.owner, frame_range.start
+        whole, rig = self.frame_range, self.owner
         inputs = yield from bake.read_unflattened(
             self.scene, rig, frame_range, Meshes.NONE, is_long(whole), is_draft=True
         )
-        return bake.with_earlier(rig, inputs, start) if start > whole.start else inputs
+        return (
+            earlier.added(rig, inputs, frame_range) if frame_range.start > whole.start else inputs
+        )
 
     def whole_key(self, inputs: SwayInputs, frame_range: FrameRange) -> InputKey:
         meshes = rounded_hash([*inputs.skin, *(each.points for each in inputs.cloth)])

@@ -49,7 +49,7 @@ def _draw_batch(batch: Sequence[LineFrame]) -> list[Ribbons]:
     own = Screen([[Occluders(each.subject.points, *triangles)] for each in batch], view, lines)
     hidden = lines[np.zeros(0, int)]
     if line_style.hidden != "KEEP":
-        split = partial(visibility.split, for_dashes=line_style.hidden != "REMOVE")
+        split = partial(visibility.split, finds_nearest=line_style.hidden != "REMOVE")
         if any(others := [each.others for each in batch]):
             seen, hidden = split(lines, Screen(others, view, lines), cut=True)
         seen, behind_itself = split(seen, own, cut=False)

@@ -78,7 +78,7 @@ def _outer_shares(strokes: Strokes, own: Screen, size: float) -> Floats:
     probes.ends[..., NEARNESS] = view.nearness(
         view.z_at(probes.ends[..., NEARNESS]) - OUTER_GAP * size
     )
-    which, first, last, _ = visibility.hidden_intervals(probes, own)
+    which, first, last, _ = visibility.hidden_intervals(probes, own, finds_nearest=False)
     hidden = np.bincount(owners[which], last - first, count)
     free = np.minimum(np.bincount(owners) - hidden, 1) * lines.lengths
     before, after = neighbours(strokes.counts, strokes.closed)

@@ -96,6 +96,7 @@ class Screen:
         is_later = areas < np.quantile(areas[::37], 1 - FIRST_SHARE) if len(areas) else False
         self.corners, self.nearest = corners, high[NEARNESS]
         self.grid = BoxGrid(Boxes(low, high[:2], 2 * frames + is_later), window)
+        """Each pass of each frame counts as a frame of its own."""
 
 
 def _joined(blocks: Sequence[Occluders]) -> Occluders:
@@ -128,20 +129,20 @@ def _beyond(occluders: Occluders, near: float) -> Occluders:
 
 
 def split(
-    lines: Segments, screen: Screen, cut: bool, for_dashes: bool = True
+    lines: Segments, screen: Screen, cut: bool, finds_nearest: bool
 ) -> tuple[Segments, Segments]:
     """Split the segments into their visible and their hidden parts.
 
-    Hidden parts are moved to the depth of an occluder, which `for_dashes` is the nearest. The new
-    ends of visible parts are marked with `cut`.
+    Hidden parts are moved to the depth of an occluder, which is the nearest if it
+    `finds_nearest`, as dashes need. The new ends of visible parts are marked with `cut`.
     """
-    which, first, last, nearness = hidden_intervals(lines, screen, for_dashes)
+    which, first, last, nearness = hidden_intervals(lines, screen, finds_nearest)
     hidden = lines.pieces(which, first, last)
     hidden.ends[..., NEARNESS] = nearness[:, None]
     return _between(lines, which, first, last, cut), hidden
 
 
-def hidden_intervals(lines: Segments, screen: Screen, finds_nearest: bool = False) -> Intervals:
+def hidden_intervals(lines: Segments, screen: Screen, finds_nearest: bool) -> Intervals:
     """The parts that the screen hides, sorted and disjoint.
 
     Unless it `finds_nearest` occluders, lines that the first pass hides wholly are left at that.

@@ -18,9 +18,10 @@ CORRECTION = 0.02
 """How far a correction may move a cluster toward a part, and still be checked against it."""
 PASSING_TIME, PASSING_DEPTH = 0.1, 0.06
 """About how many seconds a lock takes to pass through a limb, and how deep it goes."""
-DEEP, SAME_SIDE = 0.02, 0.5
-"""A sample that is deeper than the first may have passed the middle of a limb. It has, unless the
-cosine between its way out and that of its bone is above the second."""
+DEEP = 0.02
+"""The depth from which a sample may have passed the middle of a limb."""
+SAME_SIDE = 0.5
+"""The least cosine between the ways out of a limb of two points on the same side of it."""
 
 
 class Contacts(NamedTuple):
@@ -114,8 +115,8 @@ class ContactSearch:
         return normals
 
     def _meetings(self, parts: Ints, clusters: Ints) -> Ints:
-        """A number for each pair of a part and the bone of a cluster."""
-        return self._surface.owners[clusters] * self._surface.kept_gaps.shape[1] + parts
+        """A number for each pair of a cluster's bone and a part or the floor."""
+        return (parts + 1) * len(self._surface.bones.indices) + self._surface.owners[clusters]
 
     def _passing_allowances(self, contacts: Contacts, meetings: Ints) -> Floats:
         """(frames, meetings), the depth that is allowed while a bone passes through a part.
@@ -131,7 +132,7 @@ class ContactSearch:
             pushes.shape
         )
         agreement = (length(around[..., :3]) + SEARCH) / (around[..., 3] + SEARCH)
-        count = (self._surface.owners.max() + 1) * self._surface.kept_gaps.shape[1]
+        count = (self._surface.kept_gaps.shape[1] + 1) * len(self._surface.bones.indices)
         allowances = np.zeros((self._count, count), np.float32)
         allowances[:, used] = PASSING_DEPTH * (1 - smoothstep(0.35, 0.8, agreement))
         return allowances
@@ -188,8 +189,7 @@ class ContactSearch:
 
 
 def _greatest_of_each(groups: Ints, values: Floats) -> Ints:
-    """The index of one greatest value in each of the `groups`, which may be negative numbers."""
-    groups = groups - groups.min(initial=0)
+    """The index of one greatest value in each of the `groups`."""
     greatest = np.full(groups.max(initial=0) + 1, -np.inf, values.dtype)
     np.maximum.at(greatest, groups, values)
     rows = np.flatnonzero(values == greatest[groups])

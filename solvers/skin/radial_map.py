@@ -44,7 +44,7 @@ class RadialGrid:
 def coordinates(
     points: Floats, rows: Floats | int, columns: Floats | int
 ) -> tuple[Floats, Floats, Floats]:
-    """The radius, fractional row and fractional column of scaled points (3, ...).
+    """The radius, fractional row and fractional column of scaled points (3, ..., n).
 
     `rows` and `columns` are the size of each point's grid.
     """

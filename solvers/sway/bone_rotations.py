@@ -42,7 +42,7 @@ def aimed(chains: BoneChains, motion: Motion, tips: Floats) -> tuple[Floats, Flo
 def displacements(chains: BoneChains, motion: Motion, offsets: Floats) -> Floats:
     """How far local rotations (frames, bones, 3, 3) move the particles, as (frames, 3, particles).
 
-    It is the inverse of `aimed` for bones that inherit their parents' rotation.
+    It is the inverse of `aimed` for bones that start at their parents' tips and turn with them.
     """
     axes = motion.to_world(chains.bones)[..., :3, :3]
     turns = np.tile(np.eye(3), (len(offsets), len(chains.parents), 1, 1))

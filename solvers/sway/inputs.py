@@ -47,7 +47,7 @@ class SwayInputs:
     is_draft: bool = False
     """Whether only every other frame is sampled and simulated, for a preview."""
     earlier: Floats | None = None
-    """(2, swaying bones, 3, 3): an earlier bake on the first two frames, to start a draft from."""
+    """(2, swaying bones, 3, 3): earlier rotations on the first two frames, to start a draft."""
     scale: float = 1
     """The rig's scale in the scene, which `motion.world` undoes."""
 

@@ -24,13 +24,21 @@ from .inputs import SwayInputs, as_worn
 
 
 def swing(inputs: SwayInputs, memo: Memo | None = None) -> Task[Floats]:
-    """Simulate all frames. Returns the rotation to add to each of `inputs.bones`, in its own space.
+    """Simulate all frames, and return the rotations as they are `applied`."""
+    return applied(inputs, (yield from simulated(inputs, memo or Memo())))
 
-    The result is (frames, bones, 3, 3). `memo` spares the work that an earlier call with it has
-    done, and does not change the result.
+
+def simulated(inputs: SwayInputs, memo: Memo) -> Task[Floats]:
+    """The rotations (frames, swaying bones, 3, 3) at full influence, in each bone's own space.
+
+    `memo` spares the work that an earlier call with it has done, and does not change the result.
     """
     continuous, shown = _continuous(as_worn(inputs) if inputs.wearer else inputs)
-    offsets = (yield from _rotations(continuous, memo or Memo()))[shown]
+    return (yield from _rotations(continuous, memo))[shown]
+
+
+def applied(inputs: SwayInputs, offsets: Floats) -> Floats:
+    """The rotations to add to `inputs.bones`: the `simulated` ones, with influence and IK."""
     amount = inputs.influence * ~inputs.resets
     if (amount != 1).any():
         offsets = rotations.partly(offsets, amount[:, None])

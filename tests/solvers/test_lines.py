@@ -66,8 +66,8 @@ def test_only_the_rim_of_an_open_box_is_a_boundary():
 
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("view", [ORTHOGRAPHIC, PERSPECTIVE])
-@pytest.mark.parametrize("for_dashes", [False, True])
-def test_a_line_is_hidden_exactly_where_a_ray_to_it_strikes_a_triangle(seed, view, for_dashes):
+@pytest.mark.parametrize("finds_nearest", [False, True])
+def test_a_line_is_hidden_exactly_where_a_ray_to_it_strikes_a_triangle(seed, view, finds_nearest):
     random = np.random.default_rng(seed)
     corners = random.uniform(-1.5, 1.5, (40, 1, 3)) + random.normal(0, 0.4, (40, 3, 3)) - (0, 0, 5)
     points = corners.reshape(-1, 3).astype(np.float32)
@@ -75,7 +75,7 @@ def test_a_line_is_hidden_exactly_where_a_ray_to_it_strikes_a_triangle(seed, vie
     no = np.zeros(20, bool)
     lines = Segments.seen(ends, no, np.arange(20), no, np.zeros(20, int), view, 1000)
     occluders = Occluders(points.T.copy(), np.arange(120).reshape(-1, 3).T, np.zeros(40, int))
-    parts = visibility.split(lines, Screen([[occluders]], view, lines), False, for_dashes)
+    parts = visibility.split(lines, Screen([[occluders]], view, lines), False, finds_nearest)
     assert sum(each.lengths.sum() for each in parts) == pytest.approx(lines.lengths.sum())
 
     tree = BVHTree.FromPolygons(points.tolist(), occluders.corners.T.tolist())
@@ -108,7 +108,7 @@ def test_a_triangle_through_the_near_plane_hides_only_with_its_part_beyond_it(se
     no = np.zeros(20, bool)
     lines = Segments.seen(ends, no, np.arange(20), no, np.zeros(20, int), view, 1000)
     occluders = Occluders(points.T.copy(), np.arange(18).reshape(-1, 3).T, np.zeros(6, int))
-    parts = visibility.split(lines, Screen([[occluders]], view, lines), cut=False)
+    parts = visibility.split(lines, Screen([[occluders]], view, lines), False, False)
 
     tree = BVHTree.FromPolygons(points.tolist(), occluders.corners.T.tolist())
     for segments, is_hidden in zip(parts, (False, True), strict=True):

@@ -72,6 +72,15 @@ def test_the_search_finds_each_bones_deepest_sample_in_each_ball_and_under_the_f
         assert np.abs(found - wanted.clip(-SEARCH)).max() < 0.002
 
 
+def test_every_bone_meets_the_floor_on_a_rig_that_has_no_body():
+    rest = np.random.default_rng(0).uniform(-0.1, 0, (60, 3))
+    owners, skinning = np.arange(3).repeat(20), np.tile(np.eye(4), (1, 3, 1, 1))
+    bones = SwayingBones(np.arange(3), np.zeros((2, 3, 3)), np.ones(3, bool))
+    surface = SwayingSurface(Samples(rest, np.eye(3)[owners]), owners, bones, [])
+    search = ContactSearch(surface, None, np.tile((0, 0, 1, 0), (1, 3, 1)), 1, 30)
+    assert search.contacts(skinning).depths == pytest.approx(-rest[:, 2].reshape(3, -1).min(1))
+
+
 @pytest.mark.parametrize(("is_lock", "way_out"), [(True, 1), (False, -1)])
 def test_a_thick_lock_that_is_over_a_limb_leaves_it_on_the_side_of_its_bone(is_lock, way_out):
     random, start = np.random.default_rng(0), np.array([0, 0, 1])

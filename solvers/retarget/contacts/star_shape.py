@@ -56,7 +56,7 @@ class StarShape:
         return near + (c + (d - c) * right - near) * down
 
     def gaps(self, points: Floats) -> tuple[Floats, Floats]:
-        """How far points (..., 3) are outside the surface, and the directions that lead out."""
+        """How far points (..., n, 3) are outside the surface, and the directions that lead out."""
         places = self.to_unit(points)
         radius, slope = length(places), places / self.extents
         gaps = (radius - self._radius(places)) * radius / (length(slope) + TINY)

@@ -178,26 +178,41 @@ def test_the_earlier_bake_plays_round_a_preview_and_goes_with_the_exact_one(scen
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("size", [1, 0.01])
-def test_a_preview_goes_on_from_the_earlier_bake_without_a_jump(scene, size):
-    rig = rigs.dance(rigs.dancer(), 6)
-    rig.delta_scale, first = (size,) * 3, 90 - 12
+@pytest.mark.parametrize(("size", "influence", "step"), [(1, 1, 1), (0.01, 0.5, 1), (1, 1, 2)])
+def test_a_preview_goes_on_from_the_earlier_bake_without_a_jump(scene, size, influence, step):
+    rig, playhead = rigs.dance(rigs.dancer(), 6), 91
+    frames = range(playhead - 12, playhead - 9)
+    rig.delta_scale, scene.sakuga.step = (size,) * 3, step
+    rigid = tips(rig, frames) / size
+    rig.sakuga.sway.influence = influence
     baked(rig)
-    earlier = tips(rig, (first, first + 1, first + 2)) / size
-    rig.sakuga.sway.influence = 0
-    baked(rig)
-    swing = measure.norm(tips(rig, [first]) / size - earlier[0]).max()
-    rig.sakuga.sway.influence = 1
-    baked(rig)
-    scene.frame_set(90)
+    earlier = tips(rig, frames) / size
+    scene.frame_set(playhead)
     rig.sakuga.sway.auto_update = True
     rig.sakuga.sway.groups[0].drag += 0.01
     until_previewed()
-    assert rig.sakuga.sway.layer.animation_data.action.frame_range[0] == first
-    apart = measure.norm(tips(rig, (first, first + 1, first + 2)) / size - earlier)
-    assert swing > 0.05
+    assert rig.sakuga.sway.layer.animation_data.action.frame_range[0] == frames[0]
+    swing, apart = (measure.norm(each - earlier) for each in (rigid, tips(rig, frames) / size))
+    assert swing.max() > 0.05 * influence
     assert apart[0].max() < 1e-4
-    assert apart.max() < 0.2 * swing
+    assert apart.max() < 0.2 * swing.max()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("change", ["range", "bones"])
+def test_a_preview_of_frames_or_bones_that_were_not_baked_starts_afresh(scene, change):
+    rig = rigs.dance(rigs.dancer(), 6)
+    last, scene.frame_end = scene.frame_end, 40 if change == "range" else scene.frame_end
+    baked(rig)
+    scene.frame_end = last
+    if change == "bones":
+        rig.pose.bones["Hair4"].sakuga.group = 0
+    scene.frame_set(100)
+    rig.sakuga.sway.auto_update = True
+    until_previewed()
+    previewed = tips(rig, [100])
+    settle()
+    assert measure.norm(tips(rig, [100]) - previewed).max() < 0.1
 
 
 @pytest.mark.slow
