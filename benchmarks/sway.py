@@ -2,6 +2,7 @@
 
 import time
 from math import cos, pi, sin
+from unittest import mock
 
 import bpy
 import dances
@@ -12,6 +13,7 @@ from common import fresh, play, seconds, skin
 from mathutils import Quaternion
 from sakuga.jobs.core import recent_results
 from sakuga.jobs.update import auto_update
+from sakuga.solvers import threads
 
 DANCE, EDITED = 900, 600
 """The frames of the dance, and the one near which keys are edited."""
@@ -109,6 +111,8 @@ def dance(name, target):
     fresh(1)
     rig = dances.dancer(name, 1, DANCE)
     bpy.ops.sakuga.sway_setup()
+    with mock.patch.object(threads, "MAX_THREADS", 1):
+        in_one_thread = seconds(bake, 2)
     whole, updates = seconds(bake), []
     for frame in (EDITED - 30, EDITED, EDITED + 30):
         edit_key(rig, frame)
@@ -132,6 +136,11 @@ def dance(name, target):
         f"{name}: sway_bake, {DANCE} frames",
         f"{1000 * whole / DANCE:.1f} ms a frame, {peer / whole:.1f} times as fast",
         f"Rigid bodies: {1000 * peer / DANCE:.1f} ms a frame. At least {target} times",
+    )
+    yield (
+        f"{name}: the same in one thread, and not {threads.thread_count()}",
+        f"{1000 * in_one_thread / DANCE:.1f} ms a frame",
+        "",
     )
     yield (
         f"{name}: the exact result after a key is edited, mean of three",

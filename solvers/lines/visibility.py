@@ -93,7 +93,8 @@ class Screen:
         if not is_kept.all():
             kept, every = is_kept.nonzero()[0], (corners, low, high, frames, areas)
             corners, low, high, frames, areas = (gather(each, kept) for each in every)
-        is_later = areas < np.quantile(areas[::37], 1 - FIRST_SHARE) if len(areas) else False
+        sample = areas[:: len(areas) // 4000 + 1]
+        is_later = areas < np.quantile(sample, 1 - FIRST_SHARE) if len(areas) else False
         self.corners, self.nearest = corners, high[NEARNESS]
         self.grid = BoxGrid(Boxes(low, high[:2], 2 * frames + is_later), window)
         """Each pass of each frame counts as a frame of its own."""

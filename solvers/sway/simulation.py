@@ -80,11 +80,11 @@ def _rotations(inputs: SwayInputs, memo: Memo) -> Task[Floats]:
     for take in takes:
         if inputs.earlier is not None and take.frames.start == 0:
             own, state = animation.at(take.frames), _earlier_state(inputs, inputs.earlier)
-            simulated = yield from draft.simulate(system, own, take.timing.fps, 0, state)
+            played = yield from draft.simulate(system, own, take.timing.fps, 0, state)
         else:
             start = lead_in(inputs, animation, take.frames.start)
-            simulated = yield from preroll_loop.play(system, animation, start, take, simulate)
-        positions[take.frames] = _smoothed(skin, simulated, animation.goal[take.frames], take)
+            played = yield from preroll_loop.play(system, animation, start, take, simulate)
+        positions[take.frames] = _smoothed(skin, played, animation.goal[take.frames], take)
 
     tips = positions.swapaxes(1, 2)[:, : len(chains.bones)]
     local = transformed(np.linalg.inv(motion.world)[:, None], tips)
