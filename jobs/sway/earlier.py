@@ -49,4 +49,4 @@ def added(rig: Object, inputs: SwayInputs, frame_range: FrameRange) -> SwayInput
 
 
 def _memo(rig: Object) -> Memo:
-    return recent_results.steps.given("earlier sway", rig.session_uid)
+    return recent_results.steps.given("earlier_sway", rig.session_uid)
