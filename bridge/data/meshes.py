@@ -155,7 +155,9 @@ def largest_weights(
 ) -> tuple[Ints, Floats]:
     """Each vertex's `count` largest weights among the named groups, and their indices in those."""
     mesh: Any = obj.data
-    vertex, group, weight = _memberships(obj, vertices := mesh.vertices[chosen], groups)
+    # A slice of the vertices is a list, whose many objects set off a full garbage collection.
+    vertices = range(len(mesh.vertices))[chosen]
+    vertex, group, weight = _memberships(obj, map(mesh.vertices.__getitem__, vertices), groups)
     order = np.argsort(vertex - weight / 2, kind="stable")
     _, rank = runs(np.bincount(vertex))
     kept, at = order[rank < count], (vertex[rank < count], rank[rank < count])
