@@ -376,6 +376,9 @@ class GeometryGroup(Group):
             self.tree.links.new(geometry.output, joined.output.node.inputs[0])
         return joined
 
+    def join_in_order(self, geometries: Sequence[Socket]) -> Socket:
+        return self.join(reversed(geometries))
+
 
 def shared(name: str) -> Callable[[Callable[[GeometryGroup], NodeTree]], Callable[[], NodeTree]]:
     """Decorate a group's builder, so that it returns the file's existing group if there is one.

@@ -9,10 +9,10 @@ from bpy.types import Scene
 
 from ...bridge.data import meshes
 from ...solvers.crowd import legs, short_strides
-from ...solvers.crowd.footing import Feet
 from ...solvers.crowd.pose_clips import Blends, Playing
+from ...solvers.crowd.walkers import Feet
 from ...solvers.math.arrays import Floats, Ints
-from . import close_up_nodes, colour_variation, instancing, leg_nodes
+from . import close_up_nodes, colour_variation, leg_nodes, pose_instances
 from .character_poses import CrowdCharacter
 
 
@@ -87,7 +87,7 @@ class AgentModel:
         joints = short_strides.bent(feet.joints, moves)
         return feet._replace(soles=feet.soles + moves, shoes=feet.shoes + moves, joints=joints)
 
-    def poses(self, scene: Scene, is_tinted: bool, has_footing: bool) -> instancing.Poses:
+    def poses(self, scene: Scene, is_tinted: bool, has_footing: bool) -> pose_instances.Poses:
         mesh: Any = self.who.mesh(scene)
         for slot, material in enumerate(mesh.materials):
             if material and (is_tinted or colour_variation.needs_a_copy(material)):
@@ -113,4 +113,4 @@ class AgentModel:
         first = self.who.clip_set.posed(self.playing.at([0]))[0, : self.who.vertices]
         meshes.set_attribute(mesh, "position", first - self._anchor)
         hashes = self.who.clip_hashes
-        return instancing.Poses(mesh, self._blends, hashes, self._anchor, values, moved_joints)
+        return pose_instances.Poses(mesh, self._blends, hashes, self._anchor, values, moved_joints)

@@ -18,9 +18,10 @@ from ...solvers.crowd.deformation import Deformation
 from ...solvers.crowd.model import Paths
 from ...solvers.crowd.pose_clips import Playing
 from ...solvers.crowd.variation import Variation
+from ...solvers.crowd.walkers import Footing, Walkers
 from ...solvers.math.arrays import Floats, Ints
 from ...solvers.progress import Task
-from . import instancing
+from . import agent_mesh, pose_instances
 from .agent_model import AgentModel
 from .character_poses import CrowdCharacter
 from .environment import Environment
@@ -62,7 +63,7 @@ class Table:
         """It is added to the file when it is first asked for."""
         poses = [each.poses(self.scene, self.is_tinted, self.has_footing) for each in self.models]
         recipes = [np.pad(np.column_stack(each.playing), ((1, 0), (0, 0))) for each in self.models]
-        return instancing.pose_table(self.name, poses, np.vstack(recipes))
+        return pose_instances.pose_table(self.name, poses, np.vstack(recipes))
 
 
 class AgentPoses:
@@ -71,11 +72,11 @@ class AgentPoses:
     def __init__(self, moving: MovingAgents, table: Table) -> None:
         self.table, shape = table, moving.paths.travelled.shape
         self.rows, self.stand_ins = np.empty(shape, np.float32), np.empty(shape[1], int)
-        self.footing = footing.Footing(np.zeros(shape, np.complex64)) if moving.terrain else None
+        self.footing = Footing(np.zeros(shape, np.complex64)) if moving.terrain else None
 
     @cached_property
     def footing_values(self) -> dict[str, Ints]:
-        return instancing.footing_values(self.footing)
+        return agent_mesh.footing_values(self.footing)
 
 
 def find(scene: Scene, crowds: Sequence[MovingAgents]) -> Task[dict[Object, AgentPoses]]:
@@ -151,9 +152,7 @@ def _add(table: Table, parts: Sequence[_Part], found: dict[Object, AgentPoses]) 
         poses.stand_ins[columns], poses.rows[:, columns] = first, own + first + 1
         if terrain and poses.footing and (feet := model.feet):
             strides = part.strides if model.strides is None else part.strides / model.strides[own]
-            walkers = footing.Walkers(
-                part.paths, own, part.scale, np.broadcast_to(strides, own.shape)
-            )
+            walkers = Walkers(part.paths, own, part.scale, np.broadcast_to(strides, own.shape))
             deformation = part.moving.deformation and part.moving.deformation.of(part.agents)
             fitted = yield from footing.fit(terrain, walkers, feet, part.fps, deformation)
             poses.footing.put(columns, fitted)

@@ -31,7 +31,7 @@ from ...solvers.skin.samples import SkinnedMesh
 from ..core import frame_ranges, recent_results
 from ..rig import sway_layers
 from ..sway import clip_sway
-from . import clip_keys, clips, instancing, secondary_motion
+from . import clip_keys, clips, joined_parts, secondary_motion
 from .agent_ink import AgentInk
 from .clips import Clip
 from .landmarks import Landmarks
@@ -127,7 +127,7 @@ class CrowdCharacter:
         with TempScene(scene) as temp_scene:
             parts = parts_of(scene, self.obj)
             copies = _add_copies(temp_scene, self.obj, parts, walk)
-            whole = instancing.join_on(temp_scene, [copies[part] for part in parts])
+            whole = joined_parts.join_on(temp_scene, [copies[part] for part in parts])
             temp_scene.go_to(walk.frame_range[0] if walk else timeline.start(scene))
             mesh = bpy.data.meshes.new_from_object(
                 temp_scene.evaluated(whole),
@@ -135,7 +135,7 @@ class CrowdCharacter:
                 depsgraph=temp_scene.depsgraph,
             )
         mesh.name = f"{self.obj.name} Poses"
-        instancing.drop_unused_slots(mesh)
+        joined_parts.drop_unused_slots(mesh)
         return mesh
 
 

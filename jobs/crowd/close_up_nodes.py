@@ -10,8 +10,8 @@ from bpy.types import NodeTree
 
 from ...bridge.nodes import builder, camera_nodes, crowd_nodes
 from ...bridge.nodes.builder import GeometryGroup, Socket
-from ...solvers.crowd.footing import STEP_BITS, STEP_RANGES
 from ...solvers.crowd.legs import SEGMENTS
+from ...solvers.crowd.stepping import STEP_BITS, STEP_RANGES
 from ...solvers.lines import pressure
 from . import leg_nodes
 from .agent_ink import SMALL_FIGURE, SMALL_SHARE
@@ -154,7 +154,7 @@ def _leg(
 
 
 def _unpacked(graph: GeometryGroup, number: Socket) -> Socket:
-    """The inverse of `footing.packed`."""
+    """The inverse of `stepping.packed`."""
     base, half = 2**STEP_BITS, 2 ** (STEP_BITS - 1)
     raised = number + half * (1 + base + base**2)
     digits = ((raised / base**place).math("MODULO", base) - half for place in range(3))

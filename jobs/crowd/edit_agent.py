@@ -23,7 +23,7 @@ from ..cel import material_slots, targets
 from ..cel.style_nodes import CelStyle
 from ..core import frame_ranges
 from ..core.runner import Job, Report
-from . import bake, character_list, character_poses, clips, colour_variation, instancing
+from . import agent_mesh, bake, character_list, character_poses, clips, colour_variation
 from .crowd_space import CrowdSpace
 from .instanced_agents import InstancedAgents
 from .object_agents import ObjectAgents
@@ -36,7 +36,7 @@ def remove(scene: Scene, obj: Object, agent: int) -> Job:
     if isinstance(crowd, ObjectAgents):
         roles = list(CrowdSettings.of(obj).cast)
         return character_list.remove_character(scene, obj, roles.index(crowd.roles[agent]))
-    instancing.delete_agent(objects.own_data(obj), agent)
+    agent_mesh.delete_agent(objects.own_data(obj), agent)
     return Report("Removed agent {}", agent)
 
 
@@ -75,7 +75,7 @@ def promote(context: Context, obj: Object, agent: int) -> Job:
     key_writer.write(actions.curves(action), frame_range.all, channels, hold=frame_range)
     actions.assign(copy, action)
     settings.promoted.add().object = copy
-    instancing.delete_agent(objects.own_data(obj), agent)
+    agent_mesh.delete_agent(objects.own_data(obj), agent)
     objects.select_only(context, copy)
     return Report("Agent {} is now '{}'", agent, copy.name)
 

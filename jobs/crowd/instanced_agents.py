@@ -23,12 +23,14 @@ from ...solvers.math.arrays import Floats, inverted, transformed
 from ...solvers.progress import Task, finish
 from ..cel import material_slots, shadows
 from . import (
+    agent_mesh,
     agent_poses,
     character_poses,
     clips,
     colour_variation,
     environment,
     instancing,
+    pose_instances,
     state_chart,
 )
 from .agent_poses import AgentPoses, MovingAgents
@@ -214,10 +216,10 @@ class InstancedAgents:
             [*(variation.tint * [[0.5 * amount], [0.4 * amount]]), variation.delay]
         )
         numbers = np.arange(len(self._who)), self._who, poses.stand_ins, poses.rows[0].astype(int)
-        attributes = instancing.AgentAttributes(*self._starts, *numbers, self._scale, tint)
+        attributes = agent_mesh.AgentAttributes(*self._starts, *numbers, self._scale, tint)
         start = poses.footing and poses.footing.at_start(inverted(self._matrix))
         self._kept += edits.replace_data(
-            self.obj, instancing.agents_mesh(self.obj.name, attributes, start)
+            self.obj, agent_mesh.agents_mesh(self.obj.name, attributes, start)
         )
         edits.mark_data(self.obj, but=PLACES)
         self._layout.remember()
@@ -243,12 +245,12 @@ class InstancedAgents:
         return (
             edits.is_edited(tree)
             or edits.is_data_edited(self.obj)
-            or any(map(colour_variation.is_edited, instancing.materials_of(tree)))
+            or any(map(colour_variation.is_edited, pose_instances.materials_of(tree)))
         )
 
     @property
-    def attributes(self) -> instancing.AgentAttributes:
-        return instancing.agents_of(self.obj.data)  # type: ignore[arg-type]
+    def attributes(self) -> agent_mesh.AgentAttributes:
+        return agent_mesh.agents_of(self.obj.data)  # type: ignore[arg-type]
 
     @property
     def widths(self) -> Floats:
@@ -293,7 +295,7 @@ class InstancedAgents:
             raise SakugaError("'{}' has lost its poses: bake it again", self.obj.name)
         motion = finish(self._motion(frame_range))
         paths = Paths(states) if motion is None else Paths(states).moved(motion)
-        return paths, instancing.recipes_of(table).at(rows.astype(int))
+        return paths, pose_instances.recipes_of(table).at(rows.astype(int))
 
 
 def pose(scene: Scene, crowds: Sequence[Any], paths: Sequence[Paths]) -> Task[None]:

@@ -14,7 +14,7 @@ from ...properties.crowd import CrowdSettings
 from ...solvers.crowd import placement, spacing, tiers
 from ...solvers.crowd.model import yaw_of
 from ...solvers.math.arrays import Bools, Floats, Ints, Y, Z, inverted, transformed, turned
-from . import instancing
+from . import agent_mesh
 from .crowd_space import CrowdSpace
 from .environment import CORNERS, Environment
 from .surroundings import present
@@ -38,7 +38,7 @@ class Layout:
         self._matrix = self._space.matrix
         settings = self._settings = CrowdSettings.of(crowd)
         mesh: Any = crowd.data
-        self._present = Starts(*instancing.agents_of(mesh)[:3])
+        self._present = Starts(*agent_mesh.agents_of(mesh)[:3])
         self.is_edited = not anew and meshes.fingerprint(mesh) != settings.scattered_as
         is_stale = anew or self._fingerprint() != settings.scattered_by
         self.is_overruled = is_stale and self.is_edited

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bpy.types import NodeTree
 
 from ...bridge.nodes.builder import GeometryGroup, Socket, shared
-from ...solvers.crowd.footing import STRAIGHTEST
+from ...solvers.crowd.stepping import STRAIGHTEST
 
 WEIGHTS = "crowd_left_leg", "crowd_right_leg"
 """On a character's vertices: how far each follows the thigh, the shin and the foot."""

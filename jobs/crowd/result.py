@@ -15,7 +15,7 @@ from ..results import action_stack
 from ..results.bake_args import BakeArgs
 from ..results.input_hash import InputHasher
 from ..results.traced import KeyedObjectsResult, Parts, TracedResult
-from . import bake, character_poses, clips, instancing, secondary_motion
+from . import bake, character_poses, clips, pose_instances, secondary_motion
 from .instanced_agents import InstancedAgents
 
 _NOT_HASHED = ("object", "promoted", "character", "former_name", "has_states", *STATE_NAMES)
@@ -51,7 +51,7 @@ class CrowdResult(KeyedObjectsResult):
         self._note_links(hasher)
         for obj in self.actions():
             hasher.motion(obj)
-        worn = instancing.materials_of(self.record.tree)
+        worn = pose_instances.materials_of(self.record.tree)
         for model in self._characters() if self.owner.type == "MESH" else ():
             hasher.bones(model)
             own = character_poses.parts_of(self.scene, model)

@@ -17,7 +17,7 @@ from ...solvers.crowd.states.chart import GAIT
 from ...solvers.math.arrays import smoothstep
 from ...solvers.progress import finish
 from ..core import frame_ranges
-from ..crowd import instancing, state_list
+from ..crowd import agent_mesh, state_list
 from ..crowd.result import CrowdResult
 
 
@@ -63,7 +63,7 @@ def _upgrade_recipes(obj: Any) -> None:
     if not (table and table.is_editable and hasattr(table[crowd_nodes.RECIPES], "to_list")):
         return
     phase, gear, elapsed = np.reshape(table[crowd_nodes.RECIPES], (-1, 3)).T
-    agents, fps = instancing.agents_of(obj.data), frame_ranges.whole(obj.users_scene[0]).fps
+    agents, fps = agent_mesh.agents_of(obj.data), frame_ranges.whole(obj.users_scene[0]).fps
     seconds = np.ones(len(phase))
     # Each character's poses follow its stand-in.
     for first, number in sorted(

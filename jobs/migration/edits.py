@@ -22,14 +22,14 @@ from ...bridge.user_edits import edits, state
 from ...bridge.user_edits.state import EditableState
 from ...properties import ActionSettings, MaterialSettings
 from ..character import auto_body
-from ..crowd import instanced_agents, instancing
+from ..crowd import agent_mesh, instanced_agents
 from ..lines import line_objects
 from .hashes import of_values
 
 _EDITED = "sakuga_edited"
 """A value that no setting has, so a path that is recorded with it always counts as changed."""
 _PLAIN_ATTRIBUTES = ("material_index", "sharp_face", "sharp_edge")
-_ROSTER = (*instancing.AgentAttributes._fields, crowd_nodes.TINT)
+_ROSTER = (*agent_mesh.AgentAttributes._fields, crowd_nodes.TINT)
 _RAYS = ("diffuse", "glossy", "transmission", "volume_scatter", "shadow")
 _NODE_SPACING = 220
 
