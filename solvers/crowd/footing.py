@@ -23,7 +23,7 @@ from .model import Paths
 from .stepping import Stepper
 from .terrain_map import Land
 from .terrain_surface import TerrainSurface
-from .walkers import Feet, Footing, Walkers, headings, placed
+from .walkers import Feet, Footing, Walkers, headings, world_places
 
 REACH, TOLERANCE = 0.4, 0.015
 """Ground is even if it is this near to a plane as far as the feet reach, in human metres."""
@@ -138,5 +138,5 @@ def _in_own_space(slope: Places, walkers: Walkers) -> Places:
 
 def _stands_still(walkers: Walkers, feet: Feet, metre: float) -> Bools:
     """Which agents keep their feet in one place, so that one frame serves for all."""
-    ends = placed(walkers, feet.soles[:, :, footholds.TOE])
+    ends = world_places(walkers, feet.soles[:, :, footholds.TOE])
     return np.abs(ends - ends[0]).max((0, 2)) < footholds.DRIFT * metre

@@ -8,7 +8,7 @@ from ..particles.world import HUMAN_HEIGHT
 from . import footholds
 from .footholds import Footholds, Places, Soles, rise
 from .terrain_surface import TerrainSurface
-from .walkers import Feet, Footing, Walkers, headings, placed, placed_offsets
+from .walkers import Feet, Footing, Walkers, headings, world_offsets, world_places
 
 HIGHEST_STEP = 0.7
 """Ground that is further above or below an agent is a wall or a drop, and no foot goes there."""
@@ -48,7 +48,7 @@ class Stepper:
         walkers, points = self._walkers, points - (0, 0, self._feet.floor)
         heights = (points[..., 2] / self._metre).astype(np.float32)[walkers.poses]
         heights *= walkers.scale[:, 2, None, None]
-        return placed_offsets(walkers, points / self._metre), heights
+        return world_offsets(walkers, points / self._metre), heights
 
     def _ground(self, places: Places, level: Floats) -> Floats:
         found = self._surface.heights(places.real * self._metre, places.imag * self._metre)
@@ -135,7 +135,7 @@ class Stepper:
         """How each foot's plane differs from the agent's, at its ankle and in the agent's space."""
         if (joints := self._feet.joints) is None:
             return None
-        ankles = placed(self._walkers, joints[:, :, 2]) / self._metre
+        ankles = world_places(self._walkers, joints[:, :, 2]) / self._metre
         shortening = self._shortening
         own: Floats = held.height + rise(held.slope, ankles + shortening - held.centre)
         hips, own = self._hips(
@@ -165,12 +165,12 @@ class Stepper:
         reach = np.maximum(
             STRAIGHTEST * (length(hip - knee) + length(knee - ankle)), length(hip - ankle)
         )
-        aside = np.abs(ankles - placed(self._walkers, hip) / self._metre)
+        aside = np.abs(ankles - world_places(self._walkers, hip) / self._metre)
         poses = self._walkers.poses
         rises = np.sqrt(((reach[poses] * size) ** 2 - aside**2).clip(0))
         reached = floors + rises - (hip - ankle)[poses, :, 2] * size
         give = _GIVE * (self._heights.min(3) - footholds.DOWN).clip(0)
-        knees = placed(self._walkers, knee) / self._metre + shift[..., None]
+        knees = world_places(self._walkers, knee) / self._metre + shift[..., None]
         under = np.maximum.reduce(
             [self._ground(knees + _KNEE * way, self._level[..., None]) for way in (1, 1j, -1, -1j)]
         )

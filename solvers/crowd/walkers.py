@@ -87,14 +87,14 @@ def headings(paths: Paths) -> Places:
     return np.cos(yaw) + np.complex64(1j) * np.sin(yaw)
 
 
-def placed(walkers: Walkers, points: Floats) -> Places:
+def world_places(walkers: Walkers, points: Floats) -> Places:
     """Where points (poses, ..., 3) of the agents are in the world, as (frames, agents, ...)."""
     x, y = walkers.paths.states[:, :2].swapaxes(0, 1).astype(float)
-    return (x + 1j * y)[..., *[None] * (points.ndim - 2)] + placed_offsets(walkers, points)
+    return (x + 1j * y)[..., *[None] * (points.ndim - 2)] + world_offsets(walkers, points)
 
 
-def placed_offsets(walkers: Walkers, points: Floats) -> Places:
-    """As `_placed`, but from each agent's origin."""
+def world_offsets(walkers: Walkers, points: Floats) -> Places:
+    """As `world_places`, but from each agent's origin."""
     spread = (..., *[None] * (points.ndim - 2))
     own = (points[..., 0] + 1j * points[..., 1]).astype(np.complex64)[walkers.poses]
     wide, deep, _ = walkers.scale.T.astype(np.float32)
