@@ -22,6 +22,10 @@ from .bake_args import BakeArgs
 from .base import EDITED, BakedResult, Change
 from .input_key import InputKey
 
+_SIGNATURE_SIZE = 3
+_SIGNATURE_UNIT = 50
+"""In millionths. Two builds of Blender evaluate a character's pose up to about one apart."""
+
 
 class SampledResult(BakedResult):
     """Base class for sway and cloth. Auto Update previews a long range at the playhead first."""
@@ -149,14 +153,30 @@ def frames_key(
     key = InputKey(
         constant=rounded_hash([*constant, *astuple(world.colliders), world.gusts, *meshes])
     )
-    columns: list[Any] = [*by_frame, world.carriers, world.wind]
+    columns: list[Any] = []
+    signatures = np.zeros((len(frame_range), _SIGNATURE_SIZE))
+    for seed, values in enumerate([*by_frame, world.carriers, world.wind]):
+        rounded = _rounded(values)
+        columns.append(rounded if values.ndim > 1 else values)
+        signatures += _signatures(rounded, seed)
     for obstacle in obstacles:
-        shapes = [rounded_hash([each]) for each in obstacle.shapes]
-        columns += obstacle.matrices, np.resize(shapes, len(obstacle.matrices)).tolist()
-    rounded = (_rounded(each) if np.ndim(each) > 1 else each for each in columns)
-    for frame, *values in zip(frame_range.frames, *rounded, strict=True):
-        key[str(frame)] = buffers.fingerprint(values)[:10]
+        matrices, shapes = _rounded(obstacle.matrices), _rounded(obstacle.shapes)
+        hashes = [buffers.fingerprint([each]) for each in shapes]
+        columns += matrices, np.resize(hashes, len(matrices)).tolist()
+        signatures += _signatures(matrices, len(columns)) + _signatures(shapes, len(columns) + 1)
+    rows = zip(frame_range.frames, signatures.round(2).tolist(), *columns, strict=True)
+    for frame, signature, *row in rows:
+        key.add_evaluated(str(frame), buffers.fingerprint(row)[:10], signature)
     return key
+
+
+def _signatures(millionths: NDArray[Any], seed: int) -> NDArray[Any]:
+    """Random projections of each frame's values, in units of `_SIGNATURE_UNIT` for each value."""
+    values = millionths.reshape(len(millionths), -1)
+    count = values.shape[1]
+    # Unlike a Generator, a RandomState gives the same numbers in every version of numpy.
+    weights = np.random.RandomState(seed).standard_normal((count, _SIGNATURE_SIZE))
+    return np.asarray(values @ weights / (_SIGNATURE_UNIT * np.sqrt(max(count, 1))))
 
 
 def rounded_hash(values: Iterable[Any]) -> str:

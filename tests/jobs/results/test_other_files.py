@@ -8,6 +8,7 @@ import measure
 import numpy as np
 import pytest
 import scenes
+from sakuga.jobs.results import input_key
 from sakuga.jobs.sway.result import SwayResult
 from sakuga.jobs.update import auto_update
 from sakuga.solvers.progress import finish
@@ -109,3 +110,21 @@ def test_the_last_bit_that_processors_compute_differently_outdates_no_sway():
         return result.key_of(replace(inputs, world=world), result.frame_range)
 
     assert key(-4e-16) == key(0) == key(4e-16) != key(1e-5)
+
+
+@pytest.mark.parametrize(("operator", "label"), [("sway_bake", "Sway"), ("cloth_bake", "Cloth")])
+@pytest.mark.parametrize(
+    ("is_other_build", "move", "is_stale"),
+    [(True, 0, False), (True, 2e-6, False), (True, 1e-3, True), (False, 2e-6, True)],
+)
+def test_another_builds_rounding_outdates_no_simulation_but_an_edit_does(
+    monkeypatch, operator, label, is_other_build, move, is_stale
+):
+    studio.load(studio.file_after(*studio.run_of(operator)))
+    assert label not in stale()
+    if is_other_build:
+        monkeypatch.setattr(input_key, "_THIS_BUILD", "another")
+    for each in bpy.context.scene.objects:
+        if each.type != "EMPTY" and not each.parent:
+            each.delta_location.x += move
+    assert (label in stale()) == is_stale
